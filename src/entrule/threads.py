@@ -12,6 +12,7 @@ import numpy as np
 from entrule.errors import EntruleError
 
 _PATIENCE_SECONDS = 0.7
+_FEW_ROWS = 20_000
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -60,6 +61,12 @@ class Workers:
         """Results in the order of the items."""
         work = list(items)
         return list(self._pool.map(function, work) if self._pool and len(work) > 1 else map(function, work))
+
+    def map_columns[Item, Result](
+        self, function: Callable[[Item], Result], columns: Iterable[Item], rows: int
+    ) -> list[Result]:
+        """`map`, but in the caller's thread if the columns are too short for threads to pay."""
+        return self.map(function, columns) if rows > _FEW_ROWS else list(map(function, columns))
 
     def aside[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """`map`, but never in the caller's thread."""

@@ -61,6 +61,20 @@ def _lowest_bit_code(typing_context: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _prefetch_code(typing_context: Any, array: Any, position: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        flags = [cgutils.int32_t(flag) for flag in (0, 3, 1)]  # to read, into the nearest cache, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(flag.type for flag in flags)])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *flags])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch_code)
+"""prefetch(array, position): start loading an element into the cache. It is harmless out of bounds."""
 count_both: Any = intrinsic(_count_both_code)
 """count_both(bits, first, second, shifts, words): the bits set in both, each word's count shifted left by its shift."""
 store_both: Any = intrinsic(_store_both_code)

@@ -31,8 +31,8 @@ class Frame:
 
     def read(self, indexes: Sequence[int], n_jobs: int | None = None) -> list[Series]:
         """Several columns at once. The libraries hash text without the GIL."""
-        with Workers(n_jobs if self.rows > 20_000 and self.named else 1) as workers:
-            return workers.map(self.series, indexes)
+        with Workers(n_jobs if self.named else 1) as workers:
+            return workers.map_columns(self.series, indexes, self.rows)
 
     def find(self, name: str) -> int | None:
         """The column of this name, or else the only one that spells it another way."""

@@ -25,7 +25,17 @@ def merged_groups(table: Floats, scale: int, alpha: float, least: float, resplit
         if (partition := leaders.tobytes()) not in tried:  # merging and splitting could go round in circles
             tried.add(partition)
             _resplit(table, leaders, grown, scale, log_alpha)
-    return np.asarray(np.cumsum(leaders == np.arange(len(table))) - 1)[leaders]
+    _number_groups(leaders)
+    return leaders
+
+
+@step_kernel
+def _number_groups(leaders: Counts) -> None:
+    groups = 0
+    for line in range(len(leaders)):
+        leads = leaders[line] == line
+        leaders[line] = groups if leads else leaders[leaders[line]]
+        groups += leads
 
 
 @lru_cache(maxsize=4096)

@@ -101,9 +101,15 @@ def route_rows(
         or test.key_count != 1
         or not _route_in_two(views, column, row_ids, weights, keys[test.key_start], plan)
     ):
-        for index in range(len(row_ids)):  # on its own, so that the scattered loads overlap
-            value = known_value(views, categories, column, row_ids[index])
-            plan.branch[index] = branch_taken(test, keys, key_branch, categories[column] > 0, value)
+        if 0 < categories[column] < len(row_ids):  # `position` is free until the rows are divided
+            for code in range(-1, categories[column]):
+                plan.position[code + 1] = branch_taken(test, keys, key_branch, True, code if code >= 0 else np.nan)
+            for index in range(len(row_ids)):
+                plan.branch[index] = plan.position[unsigned(wide(value_at(views, column, row_ids[index])) + 1)]
+        else:
+            for index in range(len(row_ids)):  # on its own, so that the scattered loads overlap
+                value = known_value(views, categories, column, row_ids[index])
+                plan.branch[index] = branch_taken(test, keys, key_branch, categories[column] > 0, value)
         for index in range(len(row_ids)):
             taken = np.uint32(plan.branch[index])
             plan.places[KNOWN, taken] += 1

@@ -93,8 +93,9 @@ def lay_out(sample: Sample, gap: float, workers: Workers) -> tuple[Layout, Rows]
     table = sample.table
     views = column_views(table.values)
     categories = np.array([len(column.categories) for column in table.columns], np.int32)
-    each = workers.map if table.rows > 50_000 else lambda work, items: list(map(work, items))
-    found = each(lambda column: _first_seen_codes(views, categories, column, table.rows), range(len(categories)))
+    found = workers.map_columns(
+        lambda column: _first_seen_codes(views, categories, column, table.rows), range(len(categories)), table.rows
+    )
     is_narrow = np.array([len(codes) > 0 for codes, _ in found], bool)
     narrow, listed = np.flatnonzero(is_narrow).astype(np.int32), np.flatnonzero(~is_narrow).astype(np.int32)
     codes, levels = np.empty((table.rows, len(narrow)), np.uint8), [np.empty(0)]
@@ -111,7 +112,7 @@ def lay_out(sample: Sample, gap: float, workers: Workers) -> tuple[Layout, Rows]
         column = int(listed[slot])
         _write_list(views, categories, column, _order(table, column), gap, rows.cells, FIRST_LIST + slot)
 
-    each(sort, range(len(listed)))
+    workers.map_columns(sort, range(len(listed)), table.rows)
     return Layout(Columns(views, categories, narrow, listed, codes, level_start, np.concatenate(levels)), table), rows
 
 

@@ -24,7 +24,7 @@ from entrule.growing.layout import (
 from entrule.growing.offers import offer_cut, offer_groups
 from entrule.growing.scratch import MISSING, NODE, Offers, Scratch, Tallies, set_line
 from entrule.growing.settings import LEAF, WEIGHT_TOLERANCE, Settings
-from entrule.measures.criteria import DAROCZY, Criterion
+from entrule.measures.criteria import DAROCZY, Criterion, row_sum
 
 _POSITION = np.uint32(POSITION)
 
@@ -132,14 +132,29 @@ def _count(
     starts, last = columns.level_start, first + 1
     while last < stop and starts[last + 1] - starts[first] <= len(tallies.seen):
         last += 1
-    offset = starts[first]
+    offset, histogram = starts[first], tallies.histogram
+    lines, classes = starts[last] - offset, histogram.shape[1]
+    if 2 * lines * classes > len(row_ids) * (last - first):
+        _add_rows(columns, row_ids, labels, weights, first, last, tallies, True)
+        return last
+    _add_rows(columns, row_ids, labels, weights, first, last, tallies, False)
+    for line in range(lines):
+        tallies.seen[line] = row_sum(histogram, line, classes) > 0
+    return last
+
+
+@inline
+def _add_rows(
+    columns: Columns, row_ids: Cells, labels: Cells, weights: Floats, first: int, stop: int, tallies: Tallies, marks: bool
+) -> None:
+    starts, offset = columns.level_start, columns.level_start[first]
     for index in range(len(row_ids)):
         row, label, weight = row_ids[index], np.uint32(tallies.local[labels[index]]), weights[index]
-        for slot in range(unsigned(first), unsigned(last)):
+        for slot in range(unsigned(first), unsigned(stop)):
             line = unsigned(starts[slot] - offset + columns.codes[row, slot])
             tallies.histogram[line, label] += weight
-            tallies.seen[line] = True
-    return last
+            if marks:
+                tallies.seen[line] = True
 
 
 @inline

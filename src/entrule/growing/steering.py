@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from entrule.arrays import Array, Counts, Floats
+from entrule.compiled import kernel
 from entrule.growing.draft import Draft
 from entrule.growing.grower import OpenNode
 from entrule.growing.layout import ROW
@@ -36,10 +37,13 @@ def information_gain(table: Floats) -> float:
     return float((bits(table.sum(axis=0)) - bits(table).sum()) / table.sum())
 
 
+@kernel
 def summed_by(groups: Array, table: Floats) -> Floats:
     """The lines of the table added up by group, the groups being numbered from 0."""
     sums = np.zeros((groups.max() + 1, table.shape[1]))
-    np.add.at(sums, groups, table)
+    for line in range(len(groups)):
+        for label in range(table.shape[1]):
+            sums[groups[line], label] += table[line, label]
     return sums
 
 

@@ -1,6 +1,7 @@
 """C4.5, as Weka's J48 builds it."""
 
 from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -152,7 +153,7 @@ def c45_settings(sample: Sample, min_cases: float) -> Settings:
 
 def collapsed(draft: Draft, grower: Grower) -> Draft:
     """Without useless subtrees, and with each threshold at the table's largest value that is not past the midpoint."""
-    each = grower.workers.map if grower.sample.rows > 50_000 else map
+    each = partial(grower.workers.map_columns, rows=grower.sample.rows)
     return _collapsed(draft, grower.sample, grower.layout.sorted_values, each)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -96,7 +97,7 @@ class _ChaidGrower(Grower):
 
     def __init__(self, sample: Sample, options: CHAIDClassifier, workers: Workers) -> None:
         table, self.options = sample.table, options
-        columns = workers.map(lambda index: ranked(sample, index, options.bins), range(len(table.columns)))
+        columns = workers.map_columns(partial(ranked, sample, bins=options.bins), range(len(table.columns)), table.rows)
         self.tabulator = Tabulator(sample, columns)
         named = (
             [options.ordinal]

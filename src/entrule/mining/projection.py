@@ -6,12 +6,26 @@ bitset of each chosen item, and then whatever the kernel needs.
 
 import numpy as np
 
-from entrule.compiled import inline, step
-from entrule.data.baskets_bits import BLOCK, lowest_bit
+from entrule.compiled import inline, step, unsigned
+from entrule.data.baskets_bits import BLOCK, lowest_bit, prefetch
 from entrule.mining.index import Index
 from entrule.mining.workspace import BITS_WANTED, NUMBERS_WANTED, Workspace
 
 FIRST_ITEM = 2
+
+
+@inline
+def _is_weighted(index: Index) -> bool:
+    return len(index.shifts) > 0 and bool(index.shifts[-1])
+
+
+@inline
+def _row_at(index: Index, place: int) -> int:
+    """Also starts loading the rows that come later, since an item's rows lie far apart in memory."""
+    last = len(index.rows) - 1
+    prefetch(index.starts, index.rows[unsigned(min(place + 16, last))])
+    prefetch(index.items, index.starts[index.rows[unsigned(min(place + 8, last))]])
+    return unsigned(index.rows[unsigned(place)])
 
 
 @step
@@ -20,16 +34,16 @@ def choose(index: Index, space: Workspace, root: int, below: int, min_count: int
 
     Returns their number, the root's own count, the words in a bitset, and the lines read.
     """
-    counts, marks = space.counts, space.marks
+    counts, marks, is_weighted = space.counts, space.marks, _is_weighted(index)
     total, lines, position, shift = 0, 0, 0, 0
     for place in range(index.row_starts[root], index.row_starts[root + 1]):
-        row = index.rows[place]
-        if index.shifts[row] != shift:
+        row = _row_at(index, place)
+        if is_weighted and index.shifts[row] != shift:
             shift, position = index.shifts[row], (position + 63) & ~63
         position += 1
         weight = 1 << shift
         total += weight
-        for line in range(np.uint64(index.starts[row]), np.uint64(index.starts[row + 1])):
+        for line in range(np.uint64(index.starts[row]), np.uint64(index.starts[row + unsigned(1)])):
             item = index.items[line]
             if item >= below:
                 break
@@ -83,10 +97,10 @@ def project(index: Index, space: Workspace, root: int, chosen: int, words: int, 
     for local in range(chosen):
         slots[space.chosen[local]] = (local + 1) * words
     last = space.chosen[chosen - 1] if chosen else -1
-    position, shift = 0, 0
+    position, shift, is_weighted = 0, 0, _is_weighted(index)
     for place in range(index.row_starts[root], index.row_starts[root + 1]):
         row = index.rows[place]
-        if index.shifts[row] != shift:
+        if is_weighted and index.shifts[row] != shift:
             shift, position = index.shifts[row], (position + 63) & ~63
         word, bit = position >> 6, 1 << (position & 63)
         bits[word] = shift

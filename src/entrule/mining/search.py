@@ -27,6 +27,7 @@ from entrule.mining.workspace import Harvest, Runner
 STEPS = 4_000_000_000
 STEPS_PER_LINE = 1500
 _EXACT_PATIENCE = 5
+_QUICK_STEPS_PER_LINE = 30
 _STEPS_TO_JUDGE = 5000
 _SEPARATE_LENGTHS = 3
 _FEW_CONCLUSIONS = 10
@@ -121,6 +122,8 @@ class Search:
     def _exact(self, shortest: int, longest: int) -> None:
         bands, most_found = Bands(self._top()), 20_000
         budget = int(self._budget * _EXACT_PATIENCE)
+        if self._allowed.sum() <= _FEW_CONCLUSIONS and self._all_at_once(shortest, longest):
+            return
         while bands.ceiling > (sketch := self._sketch(shortest, 0.0)).lowest:
             floor, bar, sides = bands.floor(sketch.lowest), self._shortlist.bar, len(self._shortlist.tests(1))
             sought = Pass(shortest, longest, 0.0, 20, most_found, budget - self._spent if longest > 1 else _ENDLESS)
@@ -137,6 +140,17 @@ class Search:
                 bands = Bands(self._top())
             elif harvest.complete:
                 bands.descend(floor, harvest.work, budget)
+
+    def _all_at_once(self, shortest: int, longest: int) -> bool:
+        """Try one pass, and say if it settled these lengths. Each band would read the common items' rows again."""
+        sketch, sides = self._sketch(shortest, 0.0), len(self._shortlist.tests(1))
+        if sketch.lowest >= self._top():
+            return True
+        most_work = _QUICK_STEPS_PER_LINE * len(self._runner.index.rows)
+        harvest = self._pass(sketch, sketch.lowest, self._top(), Pass(shortest, longest, 0.0, 20, 200_000, most_work))
+        if harvest.complete:  # how far an unfinished pass got would depend on the threads
+            self._shortlist.add(self._shortlist.contenders(self._candidates(harvest, longest)))
+        return harvest.complete and sides == len(self._shortlist.tests(1))
 
     def _reliable(self, length: int, level: float) -> int:
         """Returns 0, or the fewest examples reached if the work ran out. An unfinished pass is thrown away whole,

@@ -132,7 +132,7 @@ class RowCounter(BinCounter):
             return bins
 
         slots, self._sample = range(len(columns)), sample
-        self.bins: Sequence[Bins] = workers.map(fill, slots) if sample.rows > 20_000 else list(map(fill, slots))
+        self.bins: Sequence[Bins] = workers.map_columns(fill, slots, sample.rows)
         starts = histogram_starts(self.bins)
         super().__init__(by_column, np.ascontiguousarray(by_column.T), weights, starts, sample.classes, workers)
 

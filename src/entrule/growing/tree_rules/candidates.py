@@ -105,8 +105,7 @@ def _evidence(conditions: list[Condition], sample: Sample, workers: Workers) -> 
                 pack(holds(conditions[index], quick), meets[index])
         return _value_bits(values, table.columns[column].is_category, sample.weights)
 
-    each = workers.map if sample.rows > 20_000 else map
-    value_bits = np.array(list(each(prepare, range(len(table.columns)))))
+    value_bits = np.array(workers.map_columns(prepare, range(len(table.columns)), sample.rows))
     column_bits = _entropy(value_bits)
     bits = [column_bits + value_bits[each.column] * _named_values(each, table) for each in conditions]
     weights = np.empty(0) if sample.weights is None else sample.weights.copy()

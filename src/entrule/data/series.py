@@ -15,7 +15,7 @@ from entrule.data.columns import Kind, Label
 from entrule.data.dates import microseconds
 from entrule.errors import EntruleError
 
-_FEW_ROWS = 500
+_FEW_PANDAS_ROWS, _FEW_POLARS_ROWS = 30, 500
 """Up to here, Python is done before a dataframe library has got going."""
 
 
@@ -62,7 +62,9 @@ def is_spark_frame(value: object) -> bool:
 def read_series(source: Any, name: str) -> Series:
     if isinstance(source, np.ndarray):
         return _from_numpy(source, name)
-    if is_from("pandas", source, "Series", "Index", "Categorical"):
+    if is_from("pandas", source, "Series"):
+        return _from_pandas(source, name)
+    if is_from("pandas", source, "Index", "Categorical"):
         return _from_pandas(sys.modules["pandas"].Series(source, copy=False), name)
     if is_from("polars", source, "Series") or is_from("pyarrow", source, "Array", "ChunkedArray"):
         return _from_polars(source, name)
@@ -183,10 +185,10 @@ def _from_pandas(series: Any, name: str) -> Series:
         return Series("datetime", microseconds(series.dt.tz_convert(None).to_numpy()), utc=True)
     if dtype.kind == "m":
         raise _unusable(name, dtype)
-    if len(series) <= _FEW_ROWS:
+    if len(series) <= _FEW_PANDAS_ROWS:
         return _from_objects(*_factorise(series.tolist()))
     try:
-        codes, found = series.factorize()
+        codes, found = series.array.factorize()
     except TypeError:
         return _from_numpy(series.to_numpy(), name)
     return _from_objects(codes, found.tolist())
@@ -205,7 +207,7 @@ def _from_polars(source: Any, name: str) -> Series:
     if dtype in (pl.Date, pl.Datetime):
         utc = getattr(dtype, "time_zone", None) is not None
         return Series("date" if dtype == pl.Date else "datetime", microseconds(series.to_numpy()), utc=utc)
-    if dtype == pl.Object or (dtype == pl.String and len(series) <= _FEW_ROWS):
+    if dtype == pl.Object or (dtype == pl.String and len(series) <= _FEW_POLARS_ROWS):
         return _from_objects(*_factorise(series.to_list()))
     if dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         raise _unusable(name, dtype)

@@ -145,7 +145,14 @@ def _count(
 
 @inline
 def _add_rows(
-    columns: Columns, row_ids: Cells, labels: Cells, weights: Floats, first: int, stop: int, tallies: Tallies, marks: bool
+    columns: Columns,
+    row_ids: Cells,
+    labels: Cells,
+    weights: Floats,
+    first: int,
+    stop: int,
+    tallies: Tallies,
+    marks: bool,
 ) -> None:
     starts, offset = columns.level_start, columns.level_start[first]
     for index in range(len(row_ids)):

@@ -171,7 +171,8 @@ def _tally(
     for index in range(len(difference)):
         position = difference[index]
         note_row(coded, wide(old.rows[position]), -1 if low <= position < high else 1, classes, changes)
-    return write_tally(coded, classes, changes, entries, -1 if base == NO_BASE else old.spans[base, TALLY], at)
+    tally = -1 if base == NO_BASE else old.spans[base, TALLY]
+    return write_tally(coded, classes, changes, len(difference), entries, tally, at)
 
 
 @step

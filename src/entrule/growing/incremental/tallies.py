@@ -6,6 +6,7 @@ value of one column), a class and a whole weight. Level c is the missing value o
 
 from typing import NamedTuple
 
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from entrule.arrays import Counts, Floats, Indexes
@@ -61,27 +62,41 @@ def weight_of(entry: int) -> int:
 def note_row(coded: Coded, row: int, sign: int, classes: int, changes: Changes) -> None:
     label, weight = coded.labels[row], sign * coded.weights[row]
     for column in range(coded.cells.shape[1]):
-        place = coded.rank[unsigned(coded.cells[unsigned(row), column])] * classes + label
-        changes.weights[unsigned(place)] += weight
-        changes.marks[unsigned(place >> 6)] |= 1 << (place & 63)
-        changes.marked[unsigned(place >> 12)] |= 1 << (place >> 6 & 63)
+        _note(changes, coded.rank[unsigned(coded.cells[unsigned(row), column])] * classes + label, weight)
+
+
+@inline
+def _note(changes: Changes, place: int, weight: int) -> None:
+    changes.weights[unsigned(place)] += weight
+    changes.marks[unsigned(place >> 6)] |= 1 << (place & 63)
+    changes.marked[unsigned(place >> 12)] |= 1 << (place >> 6 & 63)
 
 
 @step
-def write_tally(coded: Coded, classes: int, changes: Changes, entries: Counts, old: int, new: int) -> int:
-    """Write at `new` the tally at `old`, or an empty one for -1, with the changes made. Returns where it ends."""
-    width, count = len(coded.categories), _list_changes(changes)
-    source, target, change = old + width, new + width, 0
+def write_tally(coded: Coded, classes: int, changes: Changes, rows: int, entries: Counts, old: int, new: int) -> int:
+    """Write at `new` the tally at `old`, or an empty one for -1, with the changes that so many rows made.
+
+    Returns where it ends.
+    """
+    width = len(coded.categories)
+    source = old + width
+    for column in range(width if old >= 0 else 0):
+        stop = source + entries[old + column]
+        for index in range(source, stop if _is_short(stop - source, rows) else source):
+            _note(changes, _place(coded, classes, entries[unsigned(index)]), weight_of(entries[unsigned(index)]))
+        source = stop
+    source, target, change, count = old + width, new + width, 0, _list_changes(changes)
     for column in range(width):
         stop, first = source + (entries[old + column] if old >= 0 else 0), target
-        while change < count and changes.listed[change] < coded.column_stop[column] * classes:
-            place = wide(changes.listed[change])
+        source = stop if _is_short(stop - source, rows) else source
+        while change < count and changes.listed[unsigned(change)] < coded.column_stop[column] * classes:
+            place = wide(changes.listed[unsigned(change)])
             weight = wide(changes.weights[unsigned(place)])
             changes.weights[unsigned(place)] = 0
             change += 1
             found = _first_from(coded, classes, entries, source, stop, place)
             target = _copy(entries, source, found, target)
-            rank, source = wide(unsigned(place) // unsigned(classes)), found
+            rank, source = wide(np.uint32(place) // np.uint32(classes)), found
             key = wide(coded.level_at[unsigned(rank)]) << LEVEL_SHIFT | place - rank * classes << LABEL_SHIFT
             if source < stop and entries[unsigned(source)] & ~_WEIGHT_MASK == key:
                 weight += weight_of(entries[unsigned(source)])
@@ -91,6 +106,12 @@ def write_tally(coded: Coded, classes: int, changes: Changes, entries: Counts, o
         target, source = _copy(entries, source, stop, target), stop
         entries[new + column] = target - first
     return target
+
+
+@inline
+def _is_short(length: int, rows: int) -> bool:
+    """Whether to pass a column's entries through the changes, which is quicker than a search for each of many."""
+    return length <= 4 * rows
 
 
 @inline

@@ -48,7 +48,7 @@ def table(rows: int = 50_000, columns: int = 20, classes: int = 2, categories: i
 
 def python_jobs(frame: pl.DataFrame, learner: str, folder: Path) -> Jobs:
     model = entrule.fit(frame, "y", learner)
-    used = frame.select(column.name for column in model.used_columns) if model.used_columns else frame[:, :1]
+    used = frame.select(model.used_columns) if model.used_columns else frame[:, :1]
     million = used.sample(min(1_000_000, 50_000_000 // used.width), with_replacement=True, seed=0)
     row = frame.row(0, named=True)
     model.save(folder / "model.json")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from entrule.data.files.options import ReadOptions as ReadOptions
     from entrule.data.files.reading import read_table as read_table
     from entrule.errors import EntruleError as EntruleError
+    from entrule.errors import EntruleWarning as EntruleWarning
     from entrule.learners.c45 import C45Classifier as C45Classifier
     from entrule.learners.c50 import C50Classifier as C50Classifier
     from entrule.learners.cart import CARTClassifier as CARTClassifier
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 # Names load on first use: scikit-learn and Numba take seconds to import, and many callers need neither.
 _HOMES = {
     "EntruleError": "errors",
+    "EntruleWarning": "errors",
     "C45Classifier": "learners.c45",
     "C50Classifier": "learners.c50",
     "CARTClassifier": "learners.cart",

@@ -1,5 +1,6 @@
 """The decorators for Numba code, so that compiler flags and caching are set in one place."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,8 +14,6 @@ import numpy as np
 from numba.core import event
 from numba.core.dispatcher import Dispatcher
 from numba.extending import register_jitable
-
-from entrule import progress
 
 # Casts for kernels, typed as mypy should see them. A narrower type or a literal would compile a step once more.
 wide = cast(Callable[[Any], int], np.int64)
@@ -57,8 +56,14 @@ def allocating_step[Function: Callable[..., Any]](function: Function) -> Functio
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        progress.announce_compiling()
+    """Says once why a first call is slow. With no logging set up, that goes to standard error."""
+
+    announced = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.announced and started.data["dispatcher"].py_func.__module__.startswith("entrule."):
+            self.announced = True
+            logging.getLogger("entrule").warning("Compiling for this machine. This happens only once.")
 
     def on_end(self, _: object) -> None:
         pass

@@ -1,11 +1,21 @@
-"""The error that bad input raises."""
+"""The error that bad input raises, and the warning for input that is only suspect."""
 
+import os
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class EntruleError(ValueError):
     """Input that entrule cannot use. The message is one line that names the cause."""
+
+
+class EntruleWarning(UserWarning):
+    """Input that entrule can use, but that is probably not what was meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, EntruleWarning, skip_file_prefixes=(os.path.dirname(__file__) + os.sep,))
 
 
 def unknown_name(what: str, name: object, choices: Iterable[object]) -> EntruleError:

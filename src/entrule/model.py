@@ -11,12 +11,13 @@ import numpy as np
 from entrule import storage
 from entrule.arrays import Array, Floats
 from entrule.data.columns import Column, Label
+from entrule.data.drift import drift_warnings
 from entrule.data.files.options import WORK_IT_OUT, ReadOptions
 from entrule.data.sample import MAX_CLASSES, Sample
 from entrule.data.series import is_spark_frame
 from entrule.data.table import Table, encode_like
 from entrule.data.text import label_text, plural, printable
-from entrule.errors import EntruleError, unknown_name
+from entrule.errors import EntruleError, unknown_name, warn
 from entrule.evaluation.results import NOTHING_RELIABLE, TRAINING_COUNTS, Evaluation
 from entrule.growing.incremental.state import State
 from entrule.predictors.base import Predictor, Schema, require
@@ -76,8 +77,13 @@ class Model:
         return self.schema.classes
 
     @property
-    def used_columns(self) -> list[Column]:
-        """The columns that new data must have."""
+    def used_columns(self) -> list[str]:
+        """The names of the columns that new data must have."""
+        return [role.name for role in self.roles]
+
+    @property
+    def roles(self) -> list[Column]:
+        """How each of `used_columns` is read."""
         given = (self.schema.columns[index].given for index in self.predictor.used_columns())
         return list({column.name: column for column in given}.values())
 
@@ -95,16 +101,19 @@ class Model:
         if isinstance(data, str | os.PathLike):
             from entrule.data.files.reading import read_table
 
-            found = read_table(data, read, roles=self.used_columns)
+            found = read_table(data, read, roles=self.roles)
             data = found.frame if found.frame.width else found.cells
-        return encode_like(data, self.schema.columns, self.predictor.used_columns(), n_jobs)
+        table = encode_like(data, self.schema.columns, used := self.predictor.used_columns(), n_jobs)
+        for warning in drift_warnings(table, used):
+            warn(warning)
+        return table
 
     def predict(self, data: Any, n_jobs: int | None = None) -> Array:
         """A Spark frame comes back as itself with one more column, `prediction`."""
         if is_spark_frame(data):
             from entrule.scale.scoring import with_spark_columns
 
-            return cast(Array, with_spark_columns(data, self.used_columns, {"prediction": self.to_spark()}))
+            return cast(Array, with_spark_columns(data, self.roles, {"prediction": self.to_spark()}))
         table = self.encode(data, n_jobs=n_jobs)
         if not self.classes:
             return self.predictor.estimate(table, n_jobs)[:, 0]

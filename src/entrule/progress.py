@@ -7,8 +7,6 @@ from contextvars import ContextVar
 Listener = Callable[[str, float], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("progress listener", default=None)
-# Not a context variable, since the first call of a kernel may come from any thread.
-on_first_compiling: list[Callable[[], None]] = []
 
 
 @contextmanager
@@ -39,8 +37,3 @@ def part(stage: str, index: int, parts: int) -> Iterator[None]:
 def report(stage: str, share_done: float) -> None:
     if listener := _listener.get():
         listener(stage, share_done)
-
-
-def announce_compiling() -> None:
-    while on_first_compiling:
-        on_first_compiling.pop()()

@@ -37,6 +37,12 @@ def test_predict_counts_rows_with_values_that_training_never_saw(run, model):
     assert len(result.out.splitlines()) == 4
 
 
+def test_predict_keeps_semicolons_and_decimal_commas(run):
+    entrule.C45Classifier().fit({"rate": [0.5, 0.5, 2.5, 2.5]}, list("aabb")).model_.save("model.json")
+    Path("new.csv").write_text("name;rate\nx;0,25\n")
+    assert run("predict model.json new.csv --probabilities").out.splitlines()[1] == "x;0,25;a;1,0;0,0"
+
+
 def test_exported_sql_runs(run, model):
     sql, frame = run("export model.json --to sql --dialect sqlite --table customers").out, messy_table()[0]
     assert [row["prediction"] for row in run_query("sqlite", sql, customers=frame)] == model.predict(frame).tolist()

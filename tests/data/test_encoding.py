@@ -112,7 +112,7 @@ def test_one_row_may_be_a_dictionary_and_a_column_of_nulls_fits_any_role():
         (lambda: encode(pl.DataFrame({"tags": [[1], [2]]})), "Column 'tags' has type List"),
         (lambda: encode({"a": [1], "b": [1, 2]}), "differ in length"),
         (lambda: encode({"a": [1]}, categorical=["b"]), "no column 'b'"),
-        (lambda: encode_like({"a": ["1", "n/a"]}, encode({"a": [1]}).columns), "row 2 has 'n/a'"),
+        (lambda: encode_like({"a": ["1", "two"]}, encode({"a": [1]}).columns), "'two' in row 2"),
         (lambda: encode_like({"a": [NOON]}, encode({"a": [1]}).columns), "now holds datetimes"),
         (lambda: make_sample(encode({"a": [1, 2]}), [0.5, 0.7]), "looks continuous"),
         (lambda: make_sample(encode({"a": [1, 2]}), [0]), "2 rows, but the target has 1"),

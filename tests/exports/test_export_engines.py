@@ -128,7 +128,7 @@ def test_categories_and_classes_that_are_not_text_agree(runtime, labels, name):
 def test_the_python_module_reads_pandas_rows_and_csv_text_with_no_packages(tmp_path):
     frame, target = messy_table(200)
     model = random_model(sample_of(frame, target), 1, 0.5, depth=6)
-    assert {column.kind for column in model.used_columns} == {"number", "category", "date"}
+    assert {column.kind for column in model.roles} == {"number", "category", "date"}
     module = {}
     exec(model.to_python(), module)
     records = pd.DataFrame(frame.to_dicts()).convert_dtypes().to_dict("records")

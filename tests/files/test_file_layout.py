@@ -195,6 +195,15 @@ def test_spaces_as_separators():
     assert values('a  b c\n 1 2.5  "x y"\n3 4   z \n') == {"a": [1, 3], "b": [2.5, 4.0], "c": ["x y", "z"]}
 
 
+@pytest.mark.parametrize("last", ["Total,21", ",21.4"])
+def test_a_rounded_or_unlabelled_total_is_left_out(last):
+    assert values(f"firm,sales\na,1\nb,2\nc,3\nd,4\ne,5\nf,6.4\n{last}\n")["firm"] == list("abcdef")
+
+
+def test_a_last_row_with_a_blank_is_no_total_unless_it_adds_up():
+    assert values("firm,sales\na,1\nb,2\nc,3\nd,4\ne,5\nf,6\n,12\n")["sales"][-1] == 12
+
+
 def test_a_company_named_total_is_a_row():
     assert values("firm,sales\nShell,5\nBP,4\nTotal,3\n")["firm"] == ["Shell", "BP", "Total"]
 

@@ -1,5 +1,7 @@
 import io
+import re
 import sys
+import zipfile
 from datetime import date, timedelta
 
 import polars as pl
@@ -7,6 +9,7 @@ import pytest
 import typer
 from hypothesis import given
 from hypothesis import strategies as st
+from python_calamine import CalamineWorkbook
 from typer.testing import CliRunner
 
 from entrule.cli.read_flags import with_read_flags
@@ -27,7 +30,7 @@ FRAME = pl.DataFrame(
 )
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.parquet", "a.jsonl"])
+@pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.csv.gz", "a.parquet", "a.jsonl", "a.xlsx"])
 def test_what_is_written_reads_back(name, tmp_path, monkeypatch):
     monkeypatch.setattr(writing, "_CELLS_AT_ONCE", 12)
     write_table(FRAME, tmp_path / name)
@@ -98,3 +101,25 @@ def test_every_option_is_a_flag():
     CliRunner().invoke(app, flags + " --keep-text a --as-number b --percent points --ragged pad --rename-duplicates")
     expected = ["\t", ",", "gbk", False, 0, "S", ("-", "x"), ("a",), ("b",), "points", "pad", True]
     assert list(seen[0].values()) == expected
+
+
+def test_a_workbook_holds_no_formula_and_loses_no_digit(tmp_path):
+    text = {
+        "formula": ["=1+1", "{=A1}"],
+        "link": ["mailto:a@example.com", "x"],
+        "zip": ["01234", "90210"],
+        "thousands": ["1.200", "30"],
+    }
+    write_table(pl.DataFrame({**text, "plain": ["1.5", "2"], "account": [2**62 + 1, 2**62]}), tmp_path / "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
+        assert not re.search(rb"<f[ >]|hyperlink", book.read("xl/worksheets/sheet1.xml"))
+    names, *rows = CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0).to_python()
+    written = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
+    assert written == {**text, "plain": [1.5, 2], "account": [str(2**62 + 1), str(2**62)]}
+
+
+@pytest.mark.parametrize("column", [pl.Series(["x" * 32_768]), pl.int_range(1_048_576, eager=True)])
+def test_what_a_workbook_would_cut_short_is_refused(tmp_path, column):
+    with pytest.raises(EntruleError, match="A workbook holds at most"):
+        write_table(column.to_frame("a"), tmp_path / "a.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -157,17 +157,17 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 @EVERY
-def test_update_drops_the_evaluation_and_the_chosen_threshold(method, run):
+def test_update_drops_the_evaluation_and_keeps_the_chosen_threshold(method, run):
     printed = run(f"fit first.csv -t y --learner {method} --flag-at-most 10% -o model.json").out
     assert ("saved with its training rows" in " ".join(printed.split())) == (method != "id4")
     before = entrule.load("model.json")
     assert before.schema.decision.threshold is not None
     said = run("update model.json more.csv")
     after = entrule.load("model.json")
-    assert (after.evaluation, after.schema.decision.threshold) == (None, None)
+    assert (after.evaluation, after.schema.decision.threshold) == (None, before.schema.decision.threshold)
     assert sum(after.schema.class_counts) == sum(before.schema.class_counts) + 400
     assert "Dropped the evaluation" in said.err
-    assert "Dropped the threshold" in said.err
+    assert "Kept the threshold" in said.err
     assert "learnt from 1,000 rows" in said.out
     run("evaluate model.json first.csv")
     run("update model.json more.csv --threshold 30%")

@@ -26,7 +26,7 @@ def noisy():
 def test_the_households_get_one_split():
     features, target = households()
     learner = C50Classifier().fit(features, target)
-    assert [column.name for column in learner.model_.used_columns] == ["sex"]
+    assert learner.model_.used_columns == ["sex"]
     assert (learner.model_.size, errors(learner, features, target)) == (2, 79)
 
 
@@ -49,7 +49,7 @@ def test_winnowing_leaves_out_noise_and_keeps_the_signal():
     frame = pl.DataFrame(random.random((1500, 8)).round(2))
     target = (frame["column_3"].to_numpy() > 0.5) ^ (random.random(1500) < 0.1)
     model = C50Classifier(winnowing=True).fit(frame, target).model_
-    assert [column.name for column in model.used_columns] == ["column_3"]
+    assert model.used_columns == ["column_3"]
     assert "column_0" in " ".join(model.notes)
 
 

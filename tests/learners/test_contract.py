@@ -80,7 +80,7 @@ def test_matches_columns_by_name(name):
     shuffled = frame.select(pl.lit("spare").alias("extra"), *reversed(frame.columns))
     assert model.predict(shuffled).tolist() == model.predict(frame).tolist()
     with pytest.raises(EntruleError, match="does not have"):
-        model.predict(frame.drop(model.used_columns[0].name))
+        model.predict(frame.drop(model.used_columns[0]))
 
 
 def test_counts_are_real_rows_whatever_the_weights(name):
@@ -103,7 +103,7 @@ def test_takes_empty_constant_and_infinite_columns(name):
         amount=pl.when(pl.col("amount") > 60).then(np.inf).when(pl.col("amount") < 6).then(-np.inf).otherwise("amount"),
     )
     model = learner_called(name).fit(frame, target).model_
-    assert not {"empty", "blank", "constant"} & {column.name for column in model.used_columns}
+    assert not {"empty", "blank", "constant"} & set(model.used_columns)
     assert_everything_agrees(model, frame, engines=["duckdb"])
 
 

@@ -88,7 +88,7 @@ def test_names_are_not_learnt_by_heart():
     frame, target = messy_table(300)
     frame = frame.select("visits", name=pl.int_range(pl.len()).cast(pl.String))
     model = GeneticTreeClassifier(mutation=1, **QUICK).fit(frame, target).model_
-    assert [column.name for column in model.used_columns] == ["visits"]
+    assert model.used_columns == ["visits"]
 
 
 def test_class_weights_move_the_tree():

@@ -129,7 +129,7 @@ def test_every_dialect_parses_with_its_names_and_labels_intact(dialect):
     frame, target = messy_table(120, 3)
     model = random_model(sample_of(frame, target), 1, 0.5, depth=4)
     statement = sqlglot.parse_one(model.to_sql("shop.customers", dialect), dialect)
-    assert {column.name for column in statement.find_all(sqlglot.exp.Column)} == {c.name for c in model.used_columns}
+    assert {column.name for column in statement.find_all(sqlglot.exp.Column)} == set(model.used_columns)
     texts = {node.name for node in statement.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
     assert {*model.classes, "O'Neil", "é中"} <= texts
 

@@ -3,11 +3,11 @@
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
-from entrule import progress
 from entrule.cli.compare import compare
 from entrule.cli.evaluate import evaluate
 from entrule.cli.explore import explore
@@ -19,7 +19,7 @@ from entrule.cli.predict import predict
 from entrule.cli.printing import notice
 from entrule.cli.startup import collect_garbage_seldom, end_soon_after_ctrl_c
 from entrule.cli.update import update
-from entrule.errors import EntruleError
+from entrule.errors import EntruleError, EntruleWarning
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(fit)
@@ -57,10 +57,11 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a redirected stream on Windows cannot hold every category
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    progress.on_first_compiling[:] = [lambda: notice("Compiling for this machine. This happens only once.")]
     try:
         try:
-            app(arguments, prog_name="entrule")
+            with warnings.catch_warnings(action="default", category=EntruleWarning):
+                warnings.showwarning = lambda message, *_: notice(f"Warning: {message}")
+                app(arguments, prog_name="entrule")
         finally:
             sys.stdout.flush()
     except SystemExit as stop:

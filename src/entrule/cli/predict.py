@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,9 +38,9 @@ def predict(
     memory: MemoryFlag = None,
 ) -> None:
     """Add a model's prediction to each row of a table."""
+    from entrule.data.drift import unfamiliar_counts, unfamiliar_notes
     from entrule.data.files.reading import read_table
     from entrule.data.files.writing import check_writable, write_parts
-    from entrule.data.table import unfamiliar_counts, unfamiliar_notes
     from entrule.model import load
     from entrule.scale.locating import files_in_parts
 
@@ -59,14 +60,18 @@ def predict(
                 raise EntruleError(f"The files do not have the same columns: they differ in {listed(sorted(odd))}.")
             yield found.cells[names].with_columns(_answers(model, table, names, column, probabilities, explain))
 
+    def write(parts: "Iterator[FileTable]") -> None:
+        first = next(parts)
+        write_parts(scored(chain([first], parts)), output, first.style)
+
     if paths is None:
-        write_parts(scored([read_table(data, read, roles=model.used_columns)]), output)
+        write(iter([read_table(data, read, roles=model.roles)]))
     else:
         from entrule.scale.scoring import file_tables
 
         watching = nullcontext() if output in (None, "-") else showing_progress()
-        with watching, closing(file_tables(paths, read, model.used_columns, memory)) as parts:
-            write_parts(scored(parts), output)
+        with watching, closing(file_tables(paths, read, model.roles, memory)) as parts:
+            write(parts)
     for note in (*list(dict.fromkeys(notes))[:_MOST_NOTES], *unfamiliar_notes(unfamiliar)):
         notice(note)
 

@@ -48,8 +48,9 @@ class Wishes:
     bins: int
 
     def target(self, names: Sequence[str]) -> str | None:
-        """The conclusion, if it is a column."""
-        return self.conclusion if self.conclusion is not None and positions([self.conclusion], names) else None
+        """The conclusion's column, if it is a column or one of a column's values."""
+        named = () if self.conclusion is None else (self.conclusion, self.conclusion.partition("=")[0])
+        return next((name for name in named if positions([name], names)), None)
 
 
 def read_baskets(

@@ -1,6 +1,5 @@
 """The encoded table that learners and predictors read."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,14 +9,12 @@ import numpy as np
 from entrule.arrays import Array, Floats, Mask
 from entrule.data.columns import Column, DatePart, Label
 from entrule.data.dates import DAY, microseconds, part_column, part_values
+from entrule.data.files.spellings import as_spreadsheets_spell
 from entrule.data.frames import Frame, as_frame
 from entrule.data.series import Series, recode
-from entrule.data.text import plural
 from entrule.errors import EntruleError, listed
 
 _UNREAD = np.empty(0)
-_UNSEEN = "a category that training never saw, treated as missing"
-_BLANK = "a missing value, which training never saw"
 
 
 class MatrixColumns(tuple[Array, ...]):
@@ -39,6 +36,7 @@ class Table:
     rows: int
     unseen: dict[str, int] = field(default_factory=dict)
     """For each column that has some, the number of rows with a category that training never saw."""
+    first_unseen: dict[str, Label] = field(default_factory=dict)
 
     def numbers(self, index: int) -> Floats:
         return np.ascontiguousarray(self.values[index], dtype=np.float64)
@@ -83,47 +81,45 @@ def encode_like(
     wanted = range(len(columns)) if used is None else used
     positions = column_positions(frame, columns, [columns[index].given.name for index in wanted])
     values = [_UNREAD] * len(columns)
-    unseen = {}
+    unseen, first_unseen = {}, {}
     for index, series in zip(wanted, frame.read(positions, n_jobs), strict=True):
         column = columns[index]
         if column.given.is_category:
             found = series.as_category()
             values[index] = category_codes(found, column)
             if count := np.count_nonzero(values[index] < 0) - np.count_nonzero(found.values < 0):
-                unseen[column.name] = int(count)
+                first = ((values[index] < 0) & (found.values >= 0)).argmax()
+                unseen[column.name], first_unseen[column.name] = int(count), found.labels[found.values[first]]
         else:
             ordered = _ordered_values(series, column.given)
             values[index] = part_values(ordered, column.part) if column.part else ordered
-    return Table(columns, tuple(values), frame.rows, unseen)
-
-
-def unfamiliar_counts(table: Table, used: Iterable[int]) -> Counter[tuple[str, str]]:
-    """By column and kind, the new rows that hold what training never saw."""
-    counts = Counter({(name, _UNSEEN): count for name, count in table.unseen.items()})
-    for index in used:
-        if not (role := table.columns[index]).has_missing:
-            counts[role.name, _BLANK] = int(table.missing(index).sum()) - table.unseen.get(role.name, 0)
-    return +counts
-
-
-def unfamiliar_notes(counts: Counter[tuple[str, str]]) -> list[str]:
-    return [f"{name}: {plural(count, 'row')} with {what}." for (name, what), count in counts.items()]
+    return Table(columns, tuple(values), frame.rows, unseen, first_unseen)
 
 
 def category_codes(series: Series, column: Column) -> Array:
     """A category series in the codes of a stored column."""
     if series.labels == column.categories:
         return series.values
-    stored = type(column.categories[0]) if column.categories else str
-    codes = (column.codes.get(label_as(label, stored), -1) for label in series.labels)
+    codes = (column.codes.get(label, -1) for label in labels_like(series.labels, column))
     return recode(series.values, codes, len(column.categories))
+
+
+def labels_like(labels: Sequence[Label], column: Column) -> list[Label]:
+    """The labels in the type of a column's own. pandas makes 1 of the code 01, as a spreadsheet does."""
+    stored = type(column.categories[0]) if column.categories else str
+    given = [_label_as(label, stored) for label in labels]
+    if stored is not str or not labels or isinstance(labels[0], str):
+        return given
+    unknown = [str(label) for label in given if label not in column.codes]
+    known = as_spreadsheets_spell(unknown, list(map(str, column.categories))) if unknown else {}
+    return [known.get(str(label), label) for label in given]
 
 
 def _is_number(column: Column) -> bool:
     return column.kind == "number" and not column.part
 
 
-def label_as(label: Label, stored: type) -> Label:
+def _label_as(label: Label, stored: type) -> Label:
     """One file may give 7 or True where another gave "7" or "true"."""
     if isinstance(label, str) == (stored is str):
         return label
@@ -155,8 +151,7 @@ def column_positions(frame: Frame, columns: tuple[Column, ...], names: list[str]
 
 def _ordered_values(series: Series, column: Column) -> Array:
     if series.kind == "category":
-        parsed = [_parse(label, code, series, column) for code, label in enumerate(series.labels)]
-        values = np.array([*parsed, np.nan])[series.values]
+        values = _from_text(series, column)
     elif (series.kind == "number") != (column.kind == "number") and not np.isnan(series.values).all():
         raise EntruleError(f"Column {column.name!r} held {column.kind}s in training, but now holds {series.kind}s.")
     else:
@@ -164,15 +159,14 @@ def _ordered_values(series: Series, column: Column) -> Array:
     return values - values % DAY if column.kind == "date" else values
 
 
-def _parse(label: Label, code: int, series: Series, column: Column) -> float:
+def _from_text(series: Series, column: Column) -> Array:
     try:
         if column.kind == "number":
-            return float(label)
-        return float(microseconds(np.array(str(label), dtype="datetime64[us]")))
+            parsed = np.array([*map(float, series.labels), np.nan])
+        else:
+            parsed = microseconds(np.array([*map(str, series.labels), None], "datetime64[us]"))
     except ValueError:
-        rows = np.flatnonzero(series.values == code)
-        if not len(rows):
-            return np.nan
-        raise EntruleError(
-            f"Column {column.name!r} held {column.kind}s in training, but row {rows[0] + 1:,} has {label!r}."
-        ) from None
+        from entrule.data.files.frame_text import read_by_role  # which needs polars
+
+        return read_by_role(series, column).values
+    return np.asarray(parsed[series.values])

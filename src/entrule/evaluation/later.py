@@ -9,11 +9,12 @@ import numpy as np
 
 from entrule.arrays import Array, Counts
 from entrule.data.columns import Column
+from entrule.data.drift import drift_warnings, unfamiliar_counts, unfamiliar_notes
 from entrule.data.files.options import ReadOptions
 from entrule.data.frames import Frame, as_frame
 from entrule.data.sample import Sample
 from entrule.data.series import read_series
-from entrule.data.table import Table, category_codes, encode_like, unfamiliar_counts, unfamiliar_notes
+from entrule.data.table import Table, category_codes, encode_like
 from entrule.data.text import plural
 from entrule.errors import EntruleError, listed
 from entrule.evaluation.cases import Cases, Predictions, group_numbers, labelled_rows, number_column, read_amounts
@@ -61,7 +62,8 @@ def evaluate(
     table = encode_like(frame, schema.columns, used)
     notes += unfamiliar_notes(unfamiliar_counts(table, used))
     evaluation = _judged(predictor, schema, _cases(frame, table, schema, y, sides, notes), earlier)
-    return replace(evaluation, amount=sides.amount, weights=sides.weights, notes=tuple(notes))
+    warnings = (*drift_warnings(table, used), *evaluation.warnings)
+    return replace(evaluation, amount=sides.amount, weights=sides.weights, warnings=warnings, notes=tuple(notes))
 
 
 def _cases(frame: Frame, table: Table, schema: Schema, y: Any, sides: SideColumns, notes: list[str]) -> Cases:

@@ -12,6 +12,7 @@ from sklearn.utils._param_validation import Interval
 from entrule import progress
 from entrule.arrays import Floats
 from entrule.data.sample import Sample
+from entrule.errors import listed, warn
 from entrule.growing.draft import Draft
 from entrule.growing.grower import Grower
 from entrule.growing.layout import Columns, lay_out
@@ -25,6 +26,7 @@ from entrule.learners.base import Classifier, Learnt
 from entrule.measures.entropies import make_criterion
 from entrule.threads import Workers
 
+_MANY_CATEGORIES = 0.3  # per row
 _TOLERANCE = 1e-6
 
 
@@ -108,6 +110,8 @@ class C45Classifier(Classifier):
             tree = draft.to_tree(sample, draft.frequencies())
             if self.rules:
                 return Learnt(ordered_rules(tree, sample, self.confidence, random, workers))
+        if tree.size == 1:
+            _warn_of_free_text(sample)
         return Learnt(tree.counted(sample) if self.windowing else tree)
 
     def _settings(self, sample: Sample) -> Settings:
@@ -136,6 +140,12 @@ class C45Classifier(Classifier):
         return min(map(trial, range(self.trials)), key=lambda found: found[0])[1]
 
 
+def _warn_of_free_text(sample: Sample) -> None:
+    least = max(_MANY_CATEGORIES * sample.rows, 20)
+    if names := [column.name for column in sample.table.columns if len(column.categories) >= least]:
+        warn(f"C4.5 found no tree. Leave out {listed(names)}: it is misled by a category for nearly every row.")
+
+
 def c45_settings(sample: Sample, min_cases: float) -> Settings:
     return Settings(
         category_split=EVERY_CATEGORY,
@@ -147,7 +157,7 @@ def c45_settings(sample: Sample, min_cases: float) -> Settings:
         gap=1e-5,
         tolerance=_TOLERANCE,
         cut_penalty=1.0,
-        many_categories=0.3 * sample.rows - _TOLERANCE,
+        many_categories=_MANY_CATEGORIES * sample.rows - _TOLERANCE,
     )
 
 

@@ -10,7 +10,6 @@ from entrule.data.columns import Column, Label
 from entrule.data.frames import Frame
 from entrule.data.sample import MAX_CLASSES, Sample
 from entrule.data.table import Table
-from entrule.data.text import percent
 from entrule.errors import EntruleError
 from entrule.growing.incremental.exact import ExactTree
 from entrule.growing.incremental.finishing import sample_of_no_rows
@@ -32,8 +31,6 @@ class IncrementalTree:
         self.class_counts = np.zeros(len(target.categories), np.int64)
         self.decision = Decision()
         self.weights_column: str | None = None
-        self.dropped_threshold: str | None = None
-        """A sentence on the threshold that was chosen for an earlier tree, and no longer applies."""
         self._learner, self._notes = learner, tuple[str, ...]()
         self._rows: HeldRows | None = None
         self._grower = (
@@ -64,12 +61,8 @@ class IncrementalTree:
         tree = cls(state.options, state.columns, model.schema.target, model.learner, revises)
         tree.class_counts[:], tree.decision, tree._model = model.schema.class_counts, decision, model
         tree.weights_column = evaluation.weights if evaluation else state.weights_column
-        if evaluation and evaluation.decision and decision.threshold is not None:
+        if decision.threshold is not None and decision.threshold > 1:  # else it could never flag a row again
             tree.decision = replace(decision, threshold=None)
-            tree.dropped_threshold = (
-                f"Dropped the threshold of {percent(decision.threshold)}, which was chosen for the earlier tree, "
-                f"{evaluation.decision}. The model now predicts the most probable class."
-            )
         if state.rows:
             tree._rows = HeldRows(Batch.restored(state.rows))
         if isinstance(tree._grower, StreamingTree) and state.shape:
@@ -162,7 +155,7 @@ class IncrementalTree:
             tree = tree.counted(all_rows)
         else:
             notes.append("ID4 keeps no rows, so each leaf counts only those that came after it was made.")
-        notes += filter(None, (self.limit_note, self.dropped_threshold))
+        notes += filter(None, [self.limit_note])
         model = Model.fitted(tree, sample_of_no_rows(self.columns, self.target), self._learner, self.decision, notes)
         return replace(
             model,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from entrule.arrays import Array
+from entrule.data.sample import Sample
 from entrule.evaluation.cases import Cases
 from entrule.evaluation.chance import p_value
 from entrule.evaluation.results import Evaluation, RuleFigures, Trial
@@ -41,6 +42,7 @@ def assess(trained: Trained, problem: Problem, plan: Plan, goal: Goal, n_jobs: i
             score(validation.tested, each, asked) for each in yardsticks(sample, plan.folds, goal, search)
         )
         procedure = replace(procedure, single_condition=single, guess=guessed)
+    warnings += _no_better_than_a_guess(trial or procedure, sample) if trained.reliable else []
     missing = missing_note(problem.everything, model.predictor.used_columns())
     return Evaluation(
         model.target,
@@ -56,6 +58,16 @@ def assess(trained: Trained, problem: Problem, plan: Plan, goal: Goal, n_jobs: i
         warnings=tuple(warnings),
         notes=(*problem.notes, *decision_notes(problem.decisions), *missing, *model.notes),
     )
+
+
+def _no_better_than_a_guess(trial: Trial, sample: Sample) -> list[str]:
+    """Real patterns may shift the probabilities, and yet never enough to change the class."""
+    ours, guessed = trial.model.accuracy, trial.guess and trial.guess.accuracy
+    if trial.model.precision or trial.model.cost is not None or not (ours and guessed) or ours.count > guessed.count:
+        return []
+    counted = sample.classes > 2 and type(sample.target.categories[0]) is int
+    advice = " If the target is a quantity, use --learner cart-regressor." if counted else ""
+    return [f"The model is right no more often than always answering the commonest class.{advice}"]
 
 
 def _rules(trained: Trained, held_out: Cases | None, keys: Array) -> tuple[RuleFigures, ...]:

@@ -34,7 +34,7 @@ class Stump:
     labels: Array
 
     def text(self, sample: Sample, positive: int | None) -> str | None:
-        if self.condition is None:
+        if self.condition is None or (sample.classes and self.labels[0] == self.labels[1]):
             return None
         text = describe(self.condition, sample.table.columns)
         if not sample.classes or (self.labels[1] == positive != self.labels[0]):

@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from entrule.data.columns import Label
@@ -14,7 +15,7 @@ from entrule.scale.budget import Memory
 from entrule.scale.locating import files_in_parts
 from entrule.workflow import goals
 from entrule.workflow.assessing import assess
-from entrule.workflow.problem import Names, Problem, Roles, read_problem
+from entrule.workflow.problem import Names, Problem, Roles, read_problem, with_outcomes
 from entrule.workflow.splitting import default_holdout, plan_split
 from entrule.workflow.training import train
 
@@ -27,7 +28,7 @@ _OWN_LEARNERS = ("RuleSetClassifier", "TreeClassifier")
 
 def fit(
     data: Any,
-    target: str,
+    target: Any,
     learner: "str | Learner" = "rules",
     *,
     positive: Label | None = None,
@@ -58,6 +59,7 @@ def fit(
     cross-validated to choose the threshold and to check that there is anything to find.
 
     Args:
+        target: A column's name or, with a dataframe, the outcomes themselves.
         learner: A name such as "rules", "tree" or "c45", with any `settings` of its estimator, or an estimator.
         positive: The class of interest. By default, the rarer of two.
         exclude: Columns not to learn from.
@@ -76,6 +78,8 @@ def fit(
         memory: Such as "1GB". Files that would take more are read in parts. On Spark, it is for each task.
     """
     goals.check_split(folds, seed)
+    if not isinstance(target, str | Integral):
+        data, target = with_outcomes(data, target)
     holdout = goals.share(holdout, "--holdout", zero=True, one=False)
     limits = goals.share(flag_at_most, "--flag-at-most"), goals.share(min_precision, "--min-precision")
     estimator = goals.learner_from(learner, settings)

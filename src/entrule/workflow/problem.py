@@ -66,9 +66,28 @@ def name_list(names: Names | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str | int) else list(names)
 
 
+def with_outcomes(data: Any, outcomes: Any) -> tuple[Frame, str]:
+    """The table with the outcomes as one more column, and its name."""
+    if isinstance(data, str | os.PathLike) or np.ndim(outcomes) != 1:
+        raise EntruleError("target must be the name of a column or, with a dataframe, one outcome for each row.")
+    frame, name = as_frame(data), getattr(outcomes, "name", None)
+    name, width = name if isinstance(name, str) and name else "target", len(frame.names)
+    if len(outcomes) != frame.rows:
+        raise EntruleError(f"The table has {plural(frame.rows, 'row')}, but the target has {len(outcomes):,}.")
+    if name in frame.names:
+        raise EntruleError(f"The table has a column {name!r} too. If that is the target, give its name.")
+    return Frame((*frame.names, name), frame.rows, lambda at: frame.source_column(at) if at < width else outcomes), name
+
+
 def read_problem(data: Any, roles: Roles, regression: bool, read: ReadOptions, seed: int) -> Problem:
     if not isinstance(data, str | os.PathLike):
-        return frame_problem(data, roles, regression, seed, [], {}, {})
+        from entrule.data.files.frame_text import with_text_read
+
+        frame = as_frame(data)
+        frame.check_names_differ()
+        labels = {frame.index(roles.target)} | _indexes(frame, roles.categorical) | _indexes(frame, roles.exclude)
+        typed = with_text_read(frame, sorted(set(range(len(frame.names))) - labels))
+        return frame_problem(typed.frame, roles, regression, seed, typed.notes, typed.day_first, typed.percent)
     from entrule.data.files.reading import read_table
 
     found = read_table(data, read)
@@ -204,7 +223,13 @@ def _outcomes(frame: Frame, roles: Roles, regression: bool) -> tuple[Sample, Cou
             kept, times = kept[timed], times[timed]
     if outcomes.labels.min() == outcomes.labels.max():
         only = outcomes.labels[0] if regression else outcomes.target.categories[outcomes.labels[0]]
-        raise EntruleError(f"The target {name!r} is {printable(str(only))} in every row, so there is nothing to learn.")
+        said = f"The target {name!r} is {printable(str(only))}"
+        if frame.series(target).has_missing:
+            raise EntruleError(
+                f"{said} in {plural(outcomes.rows, 'row')} and blank in the others, which count as unknown. "
+                "If a blank means another class, write that class in."
+            )
+        raise EntruleError(f"{said} in every row, so there is nothing to learn.")
     if outcomes.classes > max(_MOST_NUMBERED_CLASSES, outcomes.rows / 2) and isinstance(
         outcomes.target.categories[0], str
     ):

@@ -27,13 +27,13 @@ def updated(
     if threshold is not None:
         if tree.decision.positive is None or tree.decision.costs is not None:
             raise EntruleError("--threshold is for a model that was fitted with a positive class, and without costs.")
-        tree.decision, tree.dropped_threshold = replace(tree.decision, threshold=share(threshold, "--threshold")), None
+        tree.decision = replace(tree.decision, threshold=share(threshold, "--threshold"))
     sample, notes = _read(tree, path, read)
     notes += _forget(tree, sample) if forget else _add(tree, sample)
     if model.evaluation:
         notes.append("Dropped the evaluation, which was of the earlier tree. Use `entrule evaluate` on new rows.")
-    if tree.dropped_threshold:
-        notes.append(f"{tree.dropped_threshold} To set one, use --threshold.")
+        if model.evaluation.decision and threshold is None and tree.decision.threshold is not None:
+            notes.append("Kept the threshold, which was chosen for the earlier tree. --threshold sets another.")
     return tree.model(), notes + ([tree.limit_note] if tree.limit_note else [])
 
 

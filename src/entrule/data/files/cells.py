@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from itertools import chain, islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import polars as pl
 
@@ -14,6 +14,16 @@ from entrule.errors import EntruleError
 AttributeKind = Literal["number", "nominal", "text", "date", "ignored"]
 
 SAMPLE_SIZE = 200
+
+
+class Style(NamedTuple):
+    """How a CSV file is written, in the terms of polars."""
+
+    separator: str = ","
+    decimal_comma: bool = False
+
+
+PLAIN = Style()
 
 
 @dataclass(frozen=True)

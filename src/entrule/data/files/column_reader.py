@@ -205,6 +205,8 @@ class ColumnReader:
             self._note(f"Kept {COLUMNS} as text, like any code with leading zeros; --as-number reads them as numbers.")
         elif numerals.too_long(text, values):
             self._note(f"Kept {COLUMNS} as text, since a number cannot hold so many digits.")
+        elif numerals.only_look_like_numbers(text, values):
+            self._note(f"Kept {COLUMNS} as text, like codes or telephone numbers; --as-number reads them as numbers.")
         else:
             self.decisions.notes = earlier
             return False

@@ -1,14 +1,11 @@
 """Making text that differs only in how it was typed into one label."""
 
-import re
 import unicodedata
 from collections.abc import Sequence
 
 import polars as pl
 
-from entrule.data.files.spellings import MISSING_IN_TEXT, TRUTHS
-
-_WHOLE = re.compile(r"(-?[0-9]{1,18})(?:\.0+)?")
+from entrule.data.files.spellings import MISSING_IN_TEXT, as_spreadsheets_spell
 
 
 def tidy_text(text: pl.Series) -> pl.Series:
@@ -53,20 +50,16 @@ def known_labels(raw: pl.Series, tidy: pl.Series, labels: Sequence[str]) -> tupl
     tidied = tidy_text(known)
     alone = tidied.is_unique()
     spellings = dict(zip(tidied.filter(alone), known.filter(alone), strict=True))
-    respelled = _respelled(tidy.filter(~exact & ~tidy.is_in(tidied.implode())), labels)
+    unknown = tidy.filter(~exact & ~tidy.is_in(tidied.implode())).unique().to_list()
+    respelled = _in_other_case(unknown, labels) | as_spreadsheets_spell(unknown, labels)
     values = raw.zip_with(exact, tidy.replace(spellings | respelled) if spellings or respelled else tidy)
     return values, min(respelled.items(), default=None)
 
 
-def _respelled(unknown: pl.Series, labels: Sequence[str]) -> dict[str, str]:
-    """Undo what spreadsheets and data frames do: yes becomes TRUE, 01 becomes 1, and 1 becomes 1.0."""
-    truths = {TRUTHS.get(label.lower()): label for label in labels}
-    if len(labels) == 2 and truths.keys() == {True, False}:
-        return {text: truths[TRUTHS[text.lower()]] for text in unknown.unique() if text.lower() in TRUTHS}
-    wholes = {int(match[1]): label for label in labels if (match := _WHOLE.fullmatch(label))}
-    if len(wholes) < len(labels):
+def _in_other_case(unknown: Sequence[str], labels: Sequence[str]) -> dict[str, str]:
+    """Unless case tells some of the labels apart, or they are single letters, in which it often does."""
+    folded = {label.casefold(): label for label in labels}
+    if len(folded) < len(labels):
         return {}
-    matches = (_WHOLE.fullmatch(text) for text in unknown.unique())
-    # A code that has zeros of its own, such as 001 beside 01, is another code.
-    unpadded = (match for match in matches if match and str(int(match[1])) == match[1])
-    return {match[0]: wholes[int(match[1])] for match in unpadded if int(match[1]) in wholes}
+    words = (text for text in unknown if len(text) > 1 and text not in MISSING_IN_TEXT)
+    return {text: folded[text.casefold()] for text in words if text.casefold() in folded}

@@ -14,6 +14,7 @@ from entrule.errors import EntruleError
 
 _TOTAL = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|totale?|totaal|合计|总计|合計|итого", re.IGNORECASE)
 _MOST_FOOTNOTES = 10
+_FEWEST_SUMMED = 5
 
 
 @dataclass(frozen=True)
@@ -124,12 +125,20 @@ def _without_repeated_header(body: Body, names: Sequence[str], notes: list[str])
 
 
 def _without_totals(body: Body, notes: list[str]) -> Body:
-    """Leave out a last row that says Total, if it does add up the rows above or could not be one of them."""
+    """Leave out a last row that says Total, if it does add up the rows above or could not be one of them.
+
+    One with no label goes if it has only sums, and blanks where no other row has them.
+    """
     height = body.frame.height
     last = _stripped(body.frame.tail(1))[0] if height > 2 else []
     filled = [index for index, cell in enumerate(last) if cell]
-    if not filled or not _TOTAL.fullmatch(label := last[filled[0]].rstrip(": ")):
+    if not filled:
         return body
+    if not _TOTAL.fullmatch(label := last[filled[0]].rstrip(": ")):
+        if not _is_bare_sum(body.frame, last):
+            return body
+        notes.append(f"Skipped row {body.rows[-1]}, which sums up the others.")
+        return body.head(height - 1)
     if not all(looks_numeric(last[index]) for index in filled[1:]):
         return body
     above = body.frame.head(height - 1)
@@ -140,6 +149,14 @@ def _without_totals(body: Body, notes: list[str]) -> Body:
     return body
 
 
+def _is_bare_sum(frame: pl.DataFrame, last: list[str]) -> bool:
+    if frame.height <= _FEWEST_SUMMED or all(last) or not all(looks_numeric(cell) for cell in last if cell):
+        return False
+    is_odd = any(_blank(column).sum() == 1 for column, cell in zip(frame, last, strict=True) if not cell)
+    sums = (_numbers(column) for column, cell in zip(frame, last, strict=True) if cell)
+    return is_odd and all(_adds_up(values) and (values[:-1] != 0).sum() > 2 for values in sums)
+
+
 def _numbers(column: pl.Series) -> pl.Series:
     written = Written.of(column.cast(pl.String).fill_null("").str.strip_chars())
     return written.values(written.evident_mark() or ".").cast(pl.Float64)
@@ -147,7 +164,10 @@ def _numbers(column: pl.Series) -> pl.Series:
 
 def _adds_up(values: pl.Series) -> bool:
     total = values[-1]
-    return bool(total) and abs(values[:-1].sum() - total) <= 0.002 * abs(total)
+    if not total:
+        return False
+    rounding = 0.5 if total % 1 == 0 and abs(total) > 5 else 0.0
+    return bool(abs(values[:-1].sum() - total) <= max(0.002 * abs(total), rounding))
 
 
 def _evened(body: Body, names: Sequence[str], options: ReadOptions, notes: list[str]) -> Body:

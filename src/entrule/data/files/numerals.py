@@ -25,6 +25,8 @@ _LOOKS_NUMERIC = re.compile(
     r"[-+(\u2212]?[^\d]{0,4}[ (]*+\d[\d.,'\u2019\s]*+(?:[eE][-+]?\d+|[^\d]{0,9}2?)|[-+]?(?i:inf)"
 )
 _EITHER_MARK = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_TELEPHONE = r"^\+[1-9][0-9]{9,14}$"
+_CODE = re.compile(r"\+[0-9]{10,15}|[0-9]+(?:E[0-9]+)?")
 _FIRST_PADDED, _PAST_PADDED = pl.Series(["00"]), pl.Series(["0:"])
 _GROUPED = {mark: "|".join(f"[1-9][0-9]{{0,2}}(?:[{between}][0-9]{{3}})+" for between in f"{mark}' ") for mark in ".,"}
 _INDIAN = "[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}"
@@ -161,6 +163,17 @@ def too_long(text: pl.Series, values: pl.Series) -> bool:
     if not values.abs().max() >= 2**63:  # type: ignore[operator]
         return False
     return text.filter(values.is_not_null()).str.contains(r"^[-+]?[0-9]+$").all()
+
+
+def only_look_like_numbers(text: pl.Series, values: pl.Series) -> bool:
+    """Whether a column has telephone numbers such as +4915112345678, or codes of one width such as 12E3 and 1200."""
+    first = text.head(20).drop_nulls().to_list()
+    if not first or not all(map(_CODE.fullmatch, first)):
+        return False
+    if first[0].startswith("+"):
+        return 2 * text.str.contains(_TELEPHONE).sum() > text.count()
+    is_even = values.dtype.is_float() and len(set(map(len, first))) == 1
+    return is_even and text.str.contains("[0-9]E[0-9]").any() and not text.str.contains(r"[-+.]").any()
 
 
 def are_bands(numbers: pl.Series, others: pl.Series) -> bool:

@@ -24,6 +24,7 @@ TRUTHS = {
     **dict.fromkeys(("no", "n", "f", "0", "0.0"), False),
 }
 
+_WHOLE = re.compile(r"(-?[0-9]{1,18})(?:\.0+)?")
 _CODE = re.compile("[A-Z]{2,5}")
 _REGION = re.compile("region|continent", re.IGNORECASE)
 
@@ -36,3 +37,16 @@ def na_is_a_code(name: str, others: Collection[str]) -> bool:
     if _REGION.search(name) and {"Asia", "Europe"}.intersection(words):
         return not any("America" in word for word in words)
     return 2 * sum(_CODE.fullmatch(word) is not None for word in words) >= len(words)
+
+
+def as_spreadsheets_spell(unknown: Collection[str], labels: Collection[str]) -> dict[str, str]:
+    """The label that each unknown text once was: yes becomes TRUE, 01 becomes 1, and 1 becomes 1.0."""
+    truths = {TRUTHS.get(label.lower()): label for label in labels}
+    if len(labels) == 2 and truths.keys() == {True, False}:
+        return {text: truths[TRUTHS[text.lower()]] for text in unknown if text.lower() in TRUTHS}
+    wholes = {int(match[1]): label for label in labels if (match := _WHOLE.fullmatch(label))}
+    if len(wholes) < len(labels):
+        return {}
+    # A code that has zeros of its own, such as 001 beside 01, is another code.
+    unpadded = (match for match in map(_WHOLE.fullmatch, unknown) if match and str(int(match[1])) == match[1])
+    return {match[0]: wholes[int(match[1])] for match in unpadded if int(match[1]) in wholes}

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import polars as pl
 
 from entrule.data.columns import Column, Percent
-from entrule.data.files.cells import Attribute, Cells, TextColumn, as_written
+from entrule.data.files.cells import PLAIN, Attribute, Cells, Style, TextColumn, as_written
 from entrule.data.files.column_reader import ColumnReader
 from entrule.data.files.context import COLUMNS, Context, Decisions, sentences
 from entrule.data.files.declared import declared_values
@@ -33,6 +33,15 @@ class FileTable:
     """For each column of dates such as 03/04/2024, the order in which it was read."""
     percent: dict[str, Percent]
     """For each column with percent signs, how they were read."""
+    _context: Context
+
+    @property
+    def style(self) -> Style:
+        """For a CSV file that goes back to where this one came from."""
+        if self._context.cells.separator != ";":
+            return PLAIN
+        stated = self._context.options.decimal
+        return Style(";", stated == "," if stated else self._context.decimal_marks == {","})
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -80,7 +89,7 @@ def typed_table(
     notes += sentences((name, decided) for name, (_, decided) in results.items())
     day_first = {name: decided.day_first for name, (_, decided) in results.items() if decided.day_first is not None}
     percent = {name: decided.percent for name, (_, decided) in results.items() if decided.percent}
-    return FileTable(frame, partial(_as_written, cells), notes, day_first, percent)
+    return FileTable(frame, partial(_as_written, cells), notes, day_first, percent, context)
 
 
 def _as_written(cells: Cells) -> pl.DataFrame:

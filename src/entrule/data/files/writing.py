@@ -13,12 +13,13 @@ from pathlib import Path
 import polars as pl
 
 from entrule.data.atomic import discard, drafts, replacing
+from entrule.data.files.cells import PLAIN, Style
 from entrule.data.files.formulas import guard
 from entrule.data.files.sources import Source, format_suffix
 from entrule.data.text import printable
 from entrule.errors import EntruleError
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".jsonl", ".ndjson", ".xlsx")
 _CELLS_AT_ONCE = 8_000_000
 
 
@@ -45,27 +46,27 @@ def check_writable(path: Source | None) -> None:
 
 
 def write_table(frame: pl.DataFrame, path: Source | None) -> None:
-    """Write CSV, TSV, Parquet or JSON Lines, as the suffix says. None or "-" writes CSV to standard output."""
+    """Write CSV, TSV, Parquet, JSON Lines or xlsx, as the suffix says. None or "-" writes CSV to standard output."""
     write_parts([frame], path)
 
 
-def write_parts(frames: Iterable[pl.DataFrame], path: Source | None) -> None:
+def write_parts(frames: Iterable[pl.DataFrame], path: Source | None, style: Style = PLAIN) -> None:
     """One table, from frames with the same columns, of which only one is held at a time."""
     check_writable(path)
     if path is None or path == "-":
-        _print(frames)
+        _print(frames, style)
         return
     target = Path(os.path.expanduser(path))
     with replacing(target) as stream, ExitStack() as stack:
         packed = target.suffix.lower() == ".gz"
         sink = stack.enter_context(gzip.GzipFile("", "wb", 4, stream, mtime=0)) if packed else stream
-        for piece in _pieces(frames, format_suffix(target)):
+        for piece in _pieces(frames, format_suffix(target), style):
             sink.write(piece)
 
 
-def _print(frames: Iterable[pl.DataFrame]) -> None:
+def _print(frames: Iterable[pl.DataFrame], style: Style) -> None:
     sys.stdout.flush()
-    for piece in _pieces(frames, ".csv"):
+    for piece in _pieces(frames, ".csv", style):
         if sys.stdout.isatty():  # a terminal would obey control characters
             sys.stdout.write("\n".join(map(printable, piece.decode().split("\n"))))
         elif hasattr(sys.stdout, "buffer"):
@@ -75,11 +76,17 @@ def _print(frames: Iterable[pl.DataFrame]) -> None:
     sys.stdout.flush()
 
 
-def _pieces(frames: Iterable[pl.DataFrame], suffix: str) -> Iterator[bytes]:
+def _pieces(frames: Iterable[pl.DataFrame], suffix: str, style: Style) -> Iterator[bytes]:
     """The file's bytes. Python writes them, since polars would hide a closed pipe or a full disk in its own error."""
     if suffix == ".parquet":
         yield from _parquet_pieces(iter(frames))
         return
+    if suffix == ".xlsx":
+        from entrule.data.files.workbook_writing import workbook_bytes
+
+        yield workbook_bytes(frame.with_columns(_flat(each).alias(each.name) for each in frame) for frame in frames)
+        return
+    style = style._replace(separator="\t") if suffix == ".tsv" else style
     for number, frame in enumerate(frames):
         step = max(1, _CELLS_AT_ONCE // max(1, frame.width))
         for start in range(0, max(1, frame.height), step):
@@ -87,8 +94,7 @@ def _pieces(frames: Iterable[pl.DataFrame], suffix: str) -> Iterator[bytes]:
             if suffix in (".jsonl", ".ndjson"):
                 part.with_columns(pl.col(pl.Binary).bin.encode("hex")).write_ndjson(content)
             else:
-                separator = "\t" if suffix == ".tsv" else ","
-                _for_spreadsheets(part).write_csv(content, separator=separator, include_header=not (number or start))
+                _for_spreadsheets(part).write_csv(content, include_header=not (number or start), **style._asdict())
             yield content.getvalue()
 
 
@@ -113,11 +119,16 @@ def _parquet_pieces(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
 
 def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     names = guard(pl.Series(frame.columns, dtype=pl.String))
-    return pl.DataFrame(dict(zip(names, map(_flat, frame), strict=True)))
+    return pl.DataFrame(dict(zip(names, map(_guarded, frame), strict=True)))
+
+
+def _guarded(column: pl.Series) -> pl.Series:
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return guard(column.cast(pl.String)) if is_text else _flat(column)
 
 
 def _flat(column: pl.Series) -> pl.Series:
-    """A column that CSV can hold."""
+    """A column that cells can hold."""
     if column.dtype.is_nested():  # as JSON, since items may hold any character that could join them
         wrapped = column.alias("value").to_frame().to_struct().struct.json_encode()
         return wrapped.str.strip_prefix('{"value":').str.strip_suffix("}").set(column.is_null(), None)
@@ -125,6 +136,4 @@ def _flat(column: pl.Series) -> pl.Series:
         return column.bin.encode("hex")
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
-    if column.dtype in (pl.String, pl.Categorical, pl.Enum):
-        return guard(column.cast(pl.String))
     return column

@@ -9,7 +9,7 @@ from entrule.arrays import Counts
 from entrule.data.columns import Column, Label
 from entrule.data.frames import Frame
 from entrule.data.series import Series, coded
-from entrule.data.table import Table, category_codes, column_positions, encode_like, label_as
+from entrule.data.table import Table, category_codes, column_positions, encode_like, labels_like
 
 
 def encode_widening(frame: Frame, columns: tuple[Column, ...], blank: Collection[int]) -> Table:
@@ -39,7 +39,7 @@ def encode_widening(frame: Frame, columns: tuple[Column, ...], blank: Collection
 def widened(column: Column, labels: Sequence[Label]) -> Column:
     """Categories stay sorted, unless they have a declared order. New ones then follow, or come with a fuller order."""
     known = column.categories
-    given = [label_as(label, type(known[0])) for label in labels] if known else list(labels)
+    given = labels_like(labels, column) if known else list(labels)
     if not (new := [label for label in given if label not in column.codes]):
         return column
     if not _is_sorted(labels) and set(known) <= set(given):

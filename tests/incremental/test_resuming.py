@@ -84,7 +84,7 @@ def test_a_refused_batch_changes_nothing(method):
     before, changed = learner.model_, frame.with_columns(c0=pl.lit("new"))
     for rows, labels, weights, cause in (
         (changed.drop("few"), target, None, "does not have"),
-        (changed.with_columns(few=pl.lit("text")), target, None, "held numbers"),
+        (changed.with_columns(few=pl.lit("text")), target, None, "holds numbers"),
         (changed, target[:5], None, "the target has 5"),
         (changed, target, -np.ones(100), "not negative"),
         (pl.concat([changed] * 10), [str(label) for label in range(1000)], None, "the limit is 1,000"),

@@ -47,7 +47,7 @@ def test_fit_reads_amounts_and_dates_from_text_and_leaves_codes(customers, as_te
         "zip": "category",
         "region": "category",
     }
-    assert str(from_text) == str(model)
+    assert (from_text.predict_proba(as_text) == model.predict_proba(customers)).all()
     assert any("text of 'spend' as numbers" in note for note in from_text.notes)
 
 

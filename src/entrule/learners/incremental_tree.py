@@ -61,8 +61,6 @@ class IncrementalTree:
         tree = cls(state.options, state.columns, model.schema.target, model.learner, revises)
         tree.class_counts[:], tree.decision, tree._model = model.schema.class_counts, decision, model
         tree.weights_column = evaluation.weights if evaluation else state.weights_column
-        if decision.threshold is not None and decision.threshold > 1:  # else it could never flag a row again
-            tree.decision = replace(decision, threshold=None)
         if state.rows:
             tree._rows = HeldRows(Batch.restored(state.rows))
         if isinstance(tree._grower, StreamingTree) and state.shape:

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
@@ -15,6 +15,7 @@ from entrule.data.columns import Kind, Label
 from entrule.data.dates import microseconds
 from entrule.errors import EntruleError
 
+_MANY_LABELS = 100
 _FEW_PANDAS_ROWS, _FEW_POLARS_ROWS = 30, 500
 """Up to here, Python is done before a dataframe library has got going."""
 
@@ -72,19 +73,27 @@ def read_series(source: Any, name: str) -> Series:
 
 
 def coded(codes: Array, found: Sequence[Any], declared: bool = False) -> Series:
-    """A category column with plain labels, in declared order or else sorted. Blank text is missing."""
+    """A category column from codes into distinct values. Its labels are plain, in declared order or else sorted.
+
+    Blank text is missing.
+    """
+    if len(found) > _MANY_LABELS and not declared and set(map(type, found)) == {str} and all(map(str.strip, found)):
+        order = sorted(range(len(found)), key=found.__getitem__)  # no dictionary is needed, since the text is distinct
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order))
+        return Series("category", recode(codes, ranks, len(order)), tuple(map(found.__getitem__, order)))
     labels = _plain_labels(found)
     kept = [label for label in dict.fromkeys(labels) if label is not None]
     if not declared:
         kept.sort()
     position = {label: code for code, label in enumerate(kept)}
-    new_codes = (-1 if label is None else position[label] for label in labels)
+    new_codes = [-1 if label is None else position[label] for label in labels]
     return Series("category", recode(codes, new_codes, len(kept)), tuple(kept))
 
 
-def recode(codes: Array, new_codes: Iterable[int], categories: int) -> Array:
+def recode(codes: Array, new_codes: Array | list[int], categories: int) -> Array:
     """Replace each code, in the narrowest type that holds them all. -1 stays -1."""
-    return np.array([*new_codes, -1], dtype=np.min_scalar_type(-max(categories, 1))).take(codes)
+    return np.append(new_codes, -1).astype(np.min_scalar_type(-max(categories, 1))).take(codes)
 
 
 def _plain_labels(found: Sequence[Any]) -> list[Label | None]:
@@ -155,6 +164,8 @@ def _from_numpy(values: Array, name: str) -> Series:
 
 def _from_objects(codes: Array, found: list[Any]) -> Series:
     """Python objects, which are numbers or dates only if all of them are."""
+    if found and isinstance(found[0], str) and found[0].strip():
+        return coded(codes, found)
     known = [value for value in found if not _is_missing(value)]
     if known and all(isinstance(value, Real | Decimal) and not isinstance(value, bool) for value in known):
         if len(known) == len(found) and codes.min() >= 0 and np.array(found).dtype.kind in "iu":

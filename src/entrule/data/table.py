@@ -100,7 +100,7 @@ def category_codes(series: Series, column: Column) -> Array:
     """A category series in the codes of a stored column."""
     if series.labels == column.categories:
         return series.values
-    codes = (column.codes.get(label, -1) for label in labels_like(series.labels, column))
+    codes = [column.codes.get(label, -1) for label in labels_like(series.labels, column)]
     return recode(series.values, codes, len(column.categories))
 
 

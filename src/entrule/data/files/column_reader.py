@@ -152,7 +152,8 @@ class ColumnReader:
         return (measured or good.n_unique() >= 25) and 4 * bad.n_unique() <= good.n_unique()
 
     def _note_mixture(self, fits: pl.Series, expected: str) -> None:
-        if self.column.count(self._cells_where(fits)) >= self.column.count(others := self._cells_where(~fits)):
+        others = self._cells_where(~fits)
+        if fits.any() and self.column.count(self._cells_where(fits)) >= self.column.count(others):
             self._note(
                 f"Kept {COLUMNS} as text, since some cells are not {expected}, such as {self.column.first(others)}."
             )

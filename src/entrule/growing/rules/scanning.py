@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from entrule.arrays import Array, Counts, Floats
-from entrule.compiled import inline, kernel, step
+from entrule.compiled import inline, kernel, step, unsigned
 
 MOST_NAMED = 6
 # Neighbouring thresholds pick nearly the same rows, so many of them are worth only a few independent tries.
@@ -47,7 +47,7 @@ def scan(
 
     `whole` is the curvature of all rows. A gain of 0 means that there is no such condition.
     """
-    sums, order = np.empty((passes.shape[2], 2)), np.empty(passes.shape[2], np.int64)
+    sums, order = np.empty((3, passes.shape[2])), np.empty(passes.shape[2], np.int64)
     for at in range(len(histograms)):
         for slot in range(len(menu.is_category)):
             bins, sign = histograms[at, menu.starts[slot] : menu.starts[slot + 1]], signs[at]
@@ -67,11 +67,12 @@ def _best_range(
 ) -> tuple[float, float]:
     """The best run of bins, with or without missing values. If `way` is not 0, it must reach that end."""
     count = len(bins) - 2
-    sums[0, 0] = sums[0, 1] = 0.0
+    slopes, curvatures, gains = sums[0], sums[1], sums[2]
+    slopes[0] = curvatures[0] = slope = curvature = 0.0
     for index in range(count):
-        sums[index + 1, 0] = sums[index, 0] + sign * bins[index, 0]
-        sums[index + 1, 1] = sums[index, 1] + bins[index, 1]
-    everything = sums[count, 1] + bins[count, 1]
+        slope, curvature = slope + sign * bins[index, 0], curvature + bins[index, 1]
+        slopes[index + 1], curvatures[index + 1] = slope, curvature
+    everything = curvatures[count] + bins[count, 1]
     bound_detail = math.log(2.0 * max(1, min(count - 1, _INDEPENDENT_CUTS)))
     best, best_gain, best_detail, best_low, best_high, best_missing = -np.inf, 0.0, 0.0, 0, 0, 0
     for missing in range(2 if bins[count, 1] > 0 else 1):
@@ -82,16 +83,22 @@ def _best_range(
             if way * towards > 0:
                 continue
             for _ in range(1 if way else 2):
-                top, reach = 0.0, -1
-                for other in range(anchor, count + 1) if towards > 0 else range(anchor, -1, -1):
-                    curvature = towards * (sums[other, 1] - sums[anchor, 1]) + extra_curvature
-                    gain = _gain(towards * (sums[other, 0] - sums[anchor, 0]) + extra_slope, curvature, whole, damping)
-                    if gain > top and curvature < everything:
-                        top, reach = gain, other
-                if reach < 0:
+                first, stop = (anchor, count + 1) if towards > 0 else (0, anchor + 1)
+                anchor_slope, anchor_curvature = slopes[anchor], curvatures[anchor]
+                for other in range(unsigned(first), unsigned(stop)):  # on its own, to become vector instructions
+                    curvature = towards * (curvatures[other] - anchor_curvature) + extra_curvature
+                    gain = _gain(towards * (slopes[other] - anchor_slope) + extra_slope, curvature, whole, damping)
+                    gains[other] = gain if curvature < everything else 0.0
+                top = 0.0
+                for other in range(unsigned(first), unsigned(stop)):
+                    top = gains[other] if gains[other] > top else top
+                if top == 0:
                     break
+                reach = anchor
+                while gains[unsigned(reach)] != top:
+                    reach += towards
                 low, high = min(anchor, reach), max(anchor, reach)
-                low, high = low if sums[low, 1] > 0 else 0, high if sums[high, 1] < sums[count, 1] else count
+                low, high = low if curvatures[low] > 0 else 0, high if curvatures[high] < curvatures[count] else count
                 bounds = (low > 0) + (high < count) if low < high else 0
                 detail = bounds * bound_detail + math.log(2.0) * (missing == (bounds > 0))
                 if top - rate * detail > best:

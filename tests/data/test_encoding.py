@@ -82,6 +82,17 @@ def test_zoned_times_are_compared_in_utc():
         assert contents(encode(frame)) == contents(encode({"at": [NOON]}))
 
 
+@pytest.mark.parametrize("gap", [None, " "])
+def test_text_with_few_repeats_is_coded_like_any_other(gap):
+    names = [f"{'zé'[number % 2]}{number * 7 % 2999}" for number in range(3000)]
+    names[1], names[2] = gap, names[0]
+    labels = sorted(set(names) - {gap})
+    for frame in {"a": names}, pl.DataFrame({"a": names}), pd.DataFrame({"a": names}):
+        table = encode(frame)
+        assert list(table.columns[0].categories) == labels
+        assert table.values[0].tolist() == [-1 if name == gap else labels.index(name) for name in names]
+
+
 def test_codes_can_be_named_as_categories_and_match_whatever_their_type_later():
     columns = encode({"zip": [10.0, np.nan, 7.0]}, categorical=["zip"]).columns
     assert columns[0].categories == (7, 10)

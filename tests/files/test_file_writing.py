@@ -113,7 +113,9 @@ def test_a_workbook_holds_no_formula_and_loses_no_digit(tmp_path):
     write_table(pl.DataFrame({**text, "plain": ["1.5", "2"], "account": [2**62 + 1, 2**62]}), tmp_path / "a.xlsx")
     with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
         assert not re.search(rb"<f[ >]|hyperlink", book.read("xl/worksheets/sheet1.xml"))
-    names, *rows = CalamineWorkbook.from_path(tmp_path / "a.xlsx", load_merged_cells=False).get_sheet_by_index(0).to_python()
+    names, *rows = (
+        CalamineWorkbook.from_path(tmp_path / "a.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     written = dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
     assert written == {**text, "plain": [1.5, 2], "account": [str(2**62 + 1), str(2**62)]}
 

@@ -222,6 +222,11 @@ def _from_polars(source: Any, name: str) -> Series:
         return _from_objects(*_factorise(series.to_list()))
     if dtype not in (pl.String, pl.Categorical, pl.Enum, pl.Null):
         raise _unusable(name, dtype)
+    if dtype == pl.String and (some := series.gather_every(len(series) // 1000 + 1)).n_unique() == len(some):
+        ranks = series.rank("dense").fill_null(0).to_numpy().astype(np.int64)  # with few repeats, quicker than hashing
+        rows = np.zeros(ranks.max() + 1, np.int64)
+        rows[ranks] = np.arange(len(ranks))
+        return coded(ranks - 1, series.gather(rows[1:]).to_list())
     declared = dtype == pl.Enum
     if not declared:
         series = series.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))  # shared with no other column

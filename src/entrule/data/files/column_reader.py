@@ -343,8 +343,10 @@ class ColumnReader:
         kept = ~self._tidy.is_in(["", *missing, *self.options.missing])
         if known:
             kept |= values.is_in(list(known)) & ~self._tidy.is_in(list(self.options.missing))
-        if kept.all() and values.equals(self._raw):
-            return self.column.text
+        if (left_out := self._raw.filter(~kept)).len() <= 1 and values.equals(self._raw):
+            self._note_missing(self._tidy.filter(~kept))
+            text = self.column.text
+            return pl.select(pl.when(text != left_out[0]).then(text)).to_series() if len(left_out) else text
         return self._over_rows(values.filter(kept), kept)
 
     def _missing_in_text(self, others: Collection[str]) -> Collection[str]:

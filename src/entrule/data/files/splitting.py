@@ -13,7 +13,7 @@ from entrule.threads import Workers
 # Python's csv module, used carelessly on Windows, ends lines with two carriage returns.
 _LINE_END = r"(?:\r{0,2}\n|\r|\Z)"
 _LINE = re.compile(rf"([^\r\n]*+){_LINE_END}")
-_SCAN_BYTES = 1 << 18
+_SCAN_BYTES = 1 << 19
 
 
 def records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from entrule.data.baskets import Baskets
-from entrule.data.baskets_items import Vocabulary
+from entrule.data.baskets_items import Vocabulary, numbers_if_all
 from entrule.data.baskets_lists import encode_lists
 from entrule.data.files import arff, c45, records
 from entrule.data.files.cells import Cells
@@ -205,8 +205,7 @@ def from_lines(content: Content, options: ReadOptions, is_certain: bool, notes: 
         raise EntruleError(
             f"{content.name} has a line break inside the item {broken[0][:40]!r}. Is a quotation mark never closed?"
         )
-    if labels.str.contains(r"^(0|[1-9][0-9]{0,17})$").all():
-        labels = labels.cast(pl.Int64)
+    labels = numbers_if_all(labels)
     notes += own_notes
     if not is_certain:
         notes.append("Took each line for a basket; set --layout table if the file is a table.")

@@ -95,3 +95,8 @@ class Vocabulary:
 
 def listed_names(names: Names) -> list[Name]:
     return list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+
+
+def numbers_if_all(names: pl.Series) -> pl.Series:
+    """Item names from a file, as integers if that changes the spelling of none."""
+    return names.cast(pl.Int64) if names.str.contains(r"^(0|[1-9][0-9]{0,17})$").all() else names

@@ -89,11 +89,7 @@ class Grower:
         """The node's test, as a draft of one node, or None to leave it a leaf."""
         offers = self.offers(node)
         column = winning_column(self.settings, offers.tests, self.columns.categories)
-        return None if column == LEAF else self.taken(offers, column, node)
-
-    @staticmethod
-    def taken(offers: Offers, column: int, node: OpenNode) -> Draft:
-        return offered(offers, column, node.class_weights)
+        return None if column == LEAF else offered(offers, column, node.class_weights)
 
     def _depth_first(self) -> None:
         share = self.sample.rows if self.workers.count == 1 else self.sample.rows // (2 * self.workers.count)

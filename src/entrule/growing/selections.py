@@ -13,7 +13,7 @@ from entrule.data.sample import Sample
 from entrule.errors import unknown_name
 from entrule.growing.division import START, STOP, Plan
 from entrule.growing.draft import Draft
-from entrule.growing.grower import Grower, OpenNode
+from entrule.growing.grower import Grower, OpenNode, offered
 from entrule.growing.layout import Rows
 from entrule.growing.lookahead import branch_tables, divided, two_level_gains
 from entrule.growing.offers import winning_column
@@ -52,7 +52,7 @@ class Choices:
         return np.add.reduceat(per_line, self.counted[0][:-1])
 
     def test(self, at: int) -> Draft:
-        return Grower.taken(self.offers, int(self.columns[at]), self.node)
+        return offered(self.offers, int(self.columns[at]), self.node.class_weights)
 
     def is_category(self, at: int) -> bool:
         return bool(self.grower.columns.categories[self.columns[at]])
@@ -203,7 +203,7 @@ def by_merged_values(choices: Choices) -> Draft | None:
     column = winning_column(
         grower.settings._replace(selection=BY_GAIN_RATIO), choices.offers.tests, grower.columns.categories
     )
-    test = Grower.taken(choices.offers, column, choices.node)
+    test = offered(choices.offers, column, choices.node.class_weights)
     if not grower.columns.categories[column] or len(test.keys) <= 2:
         return test
     table = Choices(grower, choices.node, choices.offers, np.array([column])).table(0)

@@ -10,7 +10,7 @@ import polars as pl
 
 from entrule.data.baskets import Baskets
 from entrule.data.baskets_frames import column_codes
-from entrule.data.baskets_items import Vocabulary
+from entrule.data.baskets_items import Vocabulary, numbers_if_all
 from entrule.data.baskets_rows import Integers, Rows, starts_of
 from entrule.data.frames import as_frame
 from entrule.data.text import plural
@@ -85,8 +85,8 @@ class BlockBaskets:
             raise EntruleError("There are no baskets.")
         if baskets >= 2**31:
             raise EntruleError(f"There are {baskets:,} baskets; the limit is {2**31 - 1:,}.")
-        if self.may_be_numbers and items["item"].str.contains(r"^(0|[1-9][0-9]{0,17})$").all():
-            items = items.cast({"item": pl.Int64})
+        if self.may_be_numbers:
+            items = items.with_columns(numbers_if_all(items["item"]))
         return baskets, items.sort("count", "item", descending=[True, False])
 
 

@@ -49,12 +49,20 @@ def bytes_to_hold(path: Path) -> int:
     from entrule.data.files.records import parquet_shape
 
     try:
-        if (start := first_bytes(path)) == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        if is_parquet(path):
             rows, columns = parquet_shape(pl.scan_parquet(path, glob=False), repr(str(path)), None)
             return rows * columns * _BYTES_PER_CELL
-        return path.stat().st_size * _BYTES_PER_TEXT_BYTE * (_USUAL_PACKING if start.startswith(b"\x1f\x8b") else 1)
+        packing = _USUAL_PACKING if first_bytes(path).startswith(b"\x1f\x8b") else 1
+        return path.stat().st_size * _BYTES_PER_TEXT_BYTE * packing
     except OSError, EntruleError:
         return 0
+
+
+def is_parquet(path: Path) -> bool:
+    try:
+        return first_bytes(path) == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt")
+    except OSError as error:
+        raise EntruleError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
 
 
 def first_bytes(path: Path) -> bytes:

@@ -18,7 +18,7 @@ from entrule.data.files.sources import Content, format_suffix
 from entrule.data.files.splitting import records
 from entrule.errors import EntruleError
 from entrule.scale.disk import Site
-from entrule.scale.locating import bytes_to_hold, first_bytes
+from entrule.scale.locating import bytes_to_hold, first_bytes, is_parquet
 from entrule.scale.pieces import TextFile
 
 # Of a task's memory, for what reading a part takes at its peak.
@@ -62,13 +62,6 @@ def table_parts(paths: list[Path], site: Site, options: ReadOptions, known: Coll
     if not parts:
         raise EntruleError("The files are all empty.")
     return parts
-
-
-def is_parquet(path: Path) -> bool:
-    try:
-        return first_bytes(path) == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt")
-    except OSError as error:
-        raise EntruleError(f"Cannot read {str(path)!r}: {error.strerror}.") from error
 
 
 def can_be_cut(path: Path, site: Site) -> bool:

@@ -78,18 +78,21 @@ class ColumnReader:
     # Most columns repeat a few values, so the work is done on those and then spread over the rows.
 
     @cached_property
+    def _filled(self) -> pl.Series:
+        return self.column.text.drop_nulls()
+
+    @cached_property
     def _sample(self) -> list[str]:
-        return spread(self.column.text.drop_nulls()).to_list()
+        return spread(self._filled).to_list()
 
     @cached_property
     def _repeats(self) -> bool:
-        sample = spread(self.column.text.drop_nulls(), 2000)
+        sample = spread(self._filled, 2000)
         return 10 * sample.n_unique() <= 9 * len(sample) or len(sample) < 100
 
     @cached_property
     def _raw(self) -> pl.Series:
-        text = self.column.text.drop_nulls()
-        return text.unique().sort() if self._repeats else text
+        return self._filled.unique().sort() if self._repeats else self._filled
 
     @cached_property
     def _tidy(self) -> pl.Series:

@@ -17,8 +17,8 @@ from entrule.scale.baskets import BlockBaskets, Lists, invoice_baskets, joined_b
 from entrule.scale.budget import Memory, working_bytes
 from entrule.scale.disk import DiskBlocks, Site
 from entrule.scale.frames import file_frames
-from entrule.scale.locating import bytes_to_hold, fit_in_memory
-from entrule.scale.parts import Part, can_be_cut, is_parquet, piece_bytes, table_parts
+from entrule.scale.locating import bytes_to_hold, fit_in_memory, is_parquet
+from entrule.scale.parts import Part, can_be_cut, piece_bytes, table_parts
 from entrule.scale.pieces import TextFile
 
 

@@ -59,6 +59,17 @@ def test_other_searches_equal_the_library(sales, run):
     assert len(run_query("sqlite", run(*MINE, "--sql", "sales", "--dialect", "sqlite").out, sales=sales)) == 100
 
 
+def test_a_targets_column_may_be_in_another_case_and_still_guides_the_cuts(run):
+    printed = run("mine example:churn --target Churn=yes --top 1")
+    assert "-> churn=yes" in printed.out
+    assert "where they best separate the conclusion" in printed.err
+
+
+def test_a_basket_number_in_full_width_digits_is_the_same_basket(run):
+    Path("lines.csv").write_text("invoice,product\n12,tea\n\uff11\uff12,jam\n13,tea\n", encoding="utf-8")
+    assert "Read 2 baskets" in run("mine lines.csv").err
+
+
 def test_a_table_with_a_target(run):
     lines = run("mine", "example:churn", "--target", "churn", "--top", "5").out.splitlines()
     assert len(lines) == 11

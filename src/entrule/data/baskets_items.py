@@ -10,6 +10,7 @@ import polars as pl
 
 from entrule.data.baskets_rows import Integers
 from entrule.data.columns import Kind, Label
+from entrule.data.files.names import positions
 from entrule.errors import unknown_name
 
 Name = str | int
@@ -80,6 +81,7 @@ class Vocabulary:
         """The items of these names, ascending. A column's name stands for all its items."""
         found: list[int] = []
         for name in map(str, listed_names(names)):
+            name = name if name in self.ids or name in self.columns else self._with_known_column(name)
             if name in self.ids:
                 found.append(self.ids[name])
             elif columns and name in self.columns:
@@ -87,6 +89,12 @@ class Vocabulary:
             else:
                 raise unknown_name("item", name, [*self.ids, *(self.columns if columns else ())])
         return np.unique(np.array(found, np.int64))
+
+    def _with_known_column(self, name: str) -> str:
+        """A column's name may be spelt as loosely here as anywhere else."""
+        column, sign, value = name.partition("=")
+        found = positions([column], known := list(self.columns))
+        return known[found[column]] + sign + value if found else name
 
     def mask(self, names: Names | None) -> np.ndarray:
         """Which items are named; all of them for None."""

@@ -9,11 +9,16 @@ from entrule.data.files.spellings import MISSING_IN_TEXT, as_spreadsheets_spell
 
 
 def tidy_text(text: pl.Series) -> pl.Series:
-    """Text without spaces or padding around it, with plain spaces and line feeds inside, and accents composed."""
+    """Text without spaces or padding around it, with plain spaces and line feeds inside, and accents composed.
+
+    A code in full-width digits gets plain ones.
+    """
     if not text.str.contains(r'[^ -~]|^ | $|^="').any():
         return text
     spaced = text.str.replace_many(["\r\n", "\u00a0", "\u202f"], ["\n", " ", " "])
     spaced = spaced.str.replace('^="([0-9]+)"$', "${1}")  # how exports keep a spreadsheet from dropping zeros
+    if (digits := spaced.str.contains("^[0-9\uff10-\uff19]*[\uff10-\uff19][0-9\uff10-\uff19]*$")).any():
+        spaced = spaced.str.normalize("NFKC").zip_with(digits, spaced)
     return spaced.str.strip_chars().str.strip_chars("\0\u200b\ufeff ").str.normalize("NFC")
 
 

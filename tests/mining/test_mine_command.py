@@ -60,14 +60,14 @@ def test_other_searches_equal_the_library(sales, run):
 
 
 def test_a_targets_column_may_be_in_another_case_and_still_guides_the_cuts(run):
-    printed = run("mine example:churn --target Churn=yes --top 1")
+    printed = run(*"mine example:churn --target Churn=yes --top 1".split())
     assert "-> churn=yes" in printed.out
     assert "where they best separate the conclusion" in printed.err
 
 
-def test_a_basket_number_in_full_width_digits_is_the_same_basket(run):
+def test_a_basket_number_in_full_width_digits_is_the_same_basket(sales, run):
     Path("lines.csv").write_text("invoice,product\n12,tea\n\uff11\uff12,jam\n13,tea\n", encoding="utf-8")
-    assert "Read 2 baskets" in run("mine lines.csv").err
+    assert "Read 2 baskets" in run("mine", "lines.csv").err
 
 
 def test_a_table_with_a_target(run):

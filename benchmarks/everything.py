@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from lightgbm import LGBMClassifier
 
 import entrule
 from entrule.learners.registry import make_learner
@@ -52,9 +53,12 @@ def python_jobs(frame: pl.DataFrame, learner: str, folder: Path) -> Jobs:
     million = used.sample(min(1_000_000, 50_000_000 // used.width), with_replacement=True, seed=0)
     row = frame.row(0, named=True)
     model.save(folder / "model.json")
+    peer = LGBMClassifier(n_estimators=150, verbose=-1)
+    features = frame.drop("y").to_pandas().astype({"shop": "category", "plan": "category"})
     return {
         "read": partial(entrule.read_table, folder / "table.csv"),
         "fit once": partial(make_learner(learner).fit, frame.drop("y"), frame["y"]),
+        "LightGBM's fit, 150 trees": partial(peer.fit, features, frame["y"].to_numpy()),
         "fit and evaluate": partial(entrule.fit, frame, "y", learner),
         "predict 1 row": partial(model.predict, row),
         "predict 1,000,000": partial(model.predict, million),

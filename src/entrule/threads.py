@@ -57,6 +57,14 @@ class Workers:
         done.set_result(function(*arguments))
         return done
 
+    def start[Item, Result](self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        """`aside` for one item. The caller goes on meanwhile, unless there is to be only one thread."""
+        if self.count > 1:
+            return self.submit(function, item)
+        done: Future[Result] = Future()
+        done.set_result(*self.aside(function, [item]))
+        return done
+
     def map[Item, Result](self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Results in the order of the items."""
         work = list(items)

@@ -91,7 +91,8 @@ def test_each_column_offers_its_best_split(seed, name):
 def test_the_tree_depends_on_neither_threads_nor_steering_nor_row_order(seed, learner, monkeypatch):
     sample = generated_sample(seed, rows=3000)
     alone = learner(n_jobs=1).learn(sample)
-    monkeypatch.setattr(grower, "_SHARED_CELLS", 200)
+    monkeypatch.setattr(grower, "_CELLS_PER_THREAD", 200)
+    monkeypatch.setattr(grower, "_FEWEST_STEERED_CELLS", 200)
     monkeypatch.setattr(raising, "_SHARED_ROWS", 200)
     shuffled = sample.take(np.random.default_rng(seed).permutation(sample.rows))
     shared = learner(n_jobs=5).learn(shuffled)

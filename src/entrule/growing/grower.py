@@ -1,9 +1,11 @@
 """The one grower. Python steers large nodes, whose columns the threads share; a small one goes whole to a thread."""
 
 import heapq
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -22,10 +24,10 @@ from entrule.growing.surrogates import add_surrogates
 from entrule.measures.criteria import Criterion
 from entrule.threads import Workers
 
-# In cells, rows times columns: below the first, threads cost more than they save; above the second, a subtree's
-# private copy of its rows would take too much memory.
-_SHARED_CELLS = 150_000
-_MOST_SUBTREE_CELLS = 2_000_000
+# In cells, rows times columns.
+_CELLS_PER_THREAD = 600_000  # with fewer, sharing a node's columns costs more than it saves
+_FEWEST_STEERED_CELLS = 150_000
+_MOST_SUBTREE_CELLS = 2_000_000  # since it takes a copy of its rows
 
 
 @dataclass(eq=False)
@@ -62,6 +64,7 @@ class Grower:
         self._workspaces = [new_workspace(self.columns, sample.classes, sample.rows) for _ in range(workers.count)]
         self._plan = new_plan(sample.rows, len(self._workspaces[0][0].values))
         self._shoots: list[tuple[int, Draft]] = []
+        self._handed_out: deque[tuple[OpenNode, Future[Draft]]] = deque()
         self._nodes, self._settled_weight = 1, 0.0
 
     @property
@@ -93,24 +96,28 @@ class Grower:
 
     def _depth_first(self) -> None:
         share = self.sample.rows if self.workers.count == 1 else self.sample.rows // (2 * self.workers.count)
-        largest = max(min(share, _MOST_SUBTREE_CELLS // max(self._width, 1)), _SHARED_CELLS // max(self._width, 1))
-        small: list[OpenNode] = []
-        waiting = 0
+        width = max(self._width, 1)
+        largest = max(min(share, _MOST_SUBTREE_CELLS // width), _FEWEST_STEERED_CELLS // width)
+        waiting, most_waiting = 0, max(self.sample.rows // 4, 4 * largest * self.workers.count)
         while self._open:
             node = self._open.pop()
             if node.size <= largest and not self.steers_every_node:
-                small.append(_with_own_rows(node, node.size))
+                node = _with_own_rows(node, node.size)
+                self._handed_out.append((node, self.workers.start(self._subtree, node)))
                 waiting += node.size
             elif chosen := self.choose(node):
                 self._open += self._split(node, chosen)
             del node
-            if waiting > max(self.sample.rows // 4, 4 * largest * self.workers.count) or not self._open:
-                small.sort(key=lambda node: -node.size)
-                for grown, shoot in zip(small, self.workers.aside(self._subtree, small), strict=True):
-                    self._add(grown, shoot)
-                    self._settled_weight += grown.class_weights.sum()
-                small, waiting = [], 0
+            while self._handed_out and (waiting > most_waiting or not self._open):
+                waiting -= self._take_back()
             progress.report("Growing the tree", self._settled_weight / self.sample.class_weights.sum())
+
+    def _take_back(self) -> int:
+        """Wait for the oldest subtree. Returns its rows."""
+        node, shoot = self._handed_out.popleft()
+        self._add(node, shoot.result())
+        self._settled_weight += node.class_weights.sum()
+        return node.size
 
     def _best_first(self, max_leaves: int) -> None:
         waiting: list[tuple[float, int, OpenNode, Draft]] = []
@@ -177,7 +184,8 @@ class Grower:
 
     def _share(self, work: Callable[[int, int, int], None], columns: int, rows: int) -> None:
         """Call work(thread, first column, stop column) over all the columns."""
-        threads = min(self.workers.count, columns, 1 + columns * rows // _SHARED_CELLS)
+        busy = sum(not shoot.done() for _, shoot in islice(reversed(self._handed_out), self.workers.count))
+        threads = min(max(self.workers.count - busy, 1), columns, 1 + columns * rows // _CELLS_PER_THREAD)
         spans = list(pairwise(columns * thread // threads for thread in range(threads + 1))) if threads else []
         self.workers.map(lambda thread: work(thread, *spans[thread]), range(threads))
 

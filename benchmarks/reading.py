@@ -67,7 +67,8 @@ def measure(name: str, folder: Path) -> list[object]:
     frame.write_csv(path, **writing)
     if not read_table(path).frame.equals(frame):
         raise SystemExit(f"{name} was misread")
-    times = best_times({"ours": lambda: encode(read_table(path).frame), "polars": lambda: pl.read_csv(path, **reading)})
+    jobs = {"ours": lambda: encode(read_table(path).frame), "polars": lambda: pl.read_csv(path, **reading)}
+    times = best_times(jobs, rounds=15, seconds=20)
     return [name, f"{frame.height:,} by {frame.width:,}", *times.values(), times["ours"] / times["polars"]]
 
 

@@ -60,7 +60,7 @@ def test_other_searches_equal_the_library(sales, run):
 
 
 def test_a_targets_column_may_be_in_another_case_and_still_guides_the_cuts(run):
-    printed = run(*"mine example:churn --target Churn=yes --top 1".split())
+    printed = run("mine", "example:churn", "--target", "Churn=yes", "--top", "1")
     assert "-> churn=yes" in printed.out
     assert "where they best separate the conclusion" in printed.err
 

@@ -64,6 +64,12 @@ def test_a_model_reads_text_and_numbers_by_its_roles(customers, as_text, model):
         assert (model.predict_proba(as_text.astype({"zip": int})) == model.predict_proba(customers)).all()
 
 
+def test_exported_python_also_knows_a_code_without_its_zeros(customers, model):
+    exec(model.to_python(), module := {})
+    rows = customers.astype({"zip": int}).to_dict("records")
+    assert list(map(module["predict"], rows)) == model.predict(customers).tolist()
+
+
 def test_the_outcomes_may_be_given_apart(customers, model):
     assert str(entrule.fit(customers.drop(columns="left"), customers["left"])) == str(model)
     with pytest.raises(entrule.EntruleError, match="has a column 'left' too"):

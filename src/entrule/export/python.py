@@ -37,6 +37,8 @@ def _category(value, known):
     stored = type(next(iter(known), ""))
     if stored is str and not isinstance(value, str):
         value = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        if value not in known and all(map(str.isdecimal, known)):  # pandas makes 1 of the code 01
+            value = next((code for code in sorted(known) if str(int(code)) == value), None)
     elif stored is bool and isinstance(value, str):
         value = {"true": True, "false": False}.get(value.strip().lower())
     elif stored is not str and isinstance(value, str):

@@ -17,6 +17,16 @@ def guard(text: pl.Series) -> pl.Series:
     return text.clone().scatter(rows, "'" + text.gather(rows)) if len(rows) else text
 
 
+def guard_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    """`guard` for each text column. They are searched as one, since each search compiles its patterns afresh."""
+    texts = frame.select(pl.selectors.string()).get_columns()
+    if not texts:
+        return frame
+    cells = pl.concat(texts, rechunk=False)
+    risky = (_formula_rows(cells, cells.str.contains(_RISKY)) // max(frame.height, 1)).unique()
+    return frame.with_columns(guard(texts[index]) for index in risky) if len(risky) else frame
+
+
 def unguard(text: pl.Series) -> pl.Series:
     """Undo `guard`."""
     rows = _formula_rows(text, text.str.starts_with("'"))

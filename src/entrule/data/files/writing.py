@@ -14,7 +14,7 @@ import polars as pl
 
 from entrule.data.atomic import discard, drafts, replacing
 from entrule.data.files.cells import PLAIN, Style
-from entrule.data.files.formulas import guard
+from entrule.data.files.formulas import guard, guard_columns
 from entrule.data.files.sources import Source, format_suffix
 from entrule.data.text import printable
 from entrule.errors import EntruleError
@@ -119,12 +119,7 @@ def _parquet_pieces(frames: Iterator[pl.DataFrame]) -> Iterator[bytes]:
 
 def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:
     names = guard(pl.Series(frame.columns, dtype=pl.String))
-    return pl.DataFrame(dict(zip(names, map(_guarded, frame), strict=True)))
-
-
-def _guarded(column: pl.Series) -> pl.Series:
-    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return guard(column.cast(pl.String)) if is_text else _flat(column)
+    return guard_columns(pl.DataFrame(dict(zip(names, map(_flat, frame), strict=True))))
 
 
 def _flat(column: pl.Series) -> pl.Series:
@@ -136,4 +131,4 @@ def _flat(column: pl.Series) -> pl.Series:
         return column.bin.encode("hex")
     if column.dtype == pl.Duration:
         return column.dt.to_string("iso")
-    return column
+    return column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column

@@ -18,7 +18,7 @@ from entrule.data.series import is_spark_frame
 from entrule.data.table import Table, encode_like
 from entrule.data.text import label_text, plural, printable
 from entrule.errors import EntruleError, unknown_name, warn
-from entrule.evaluation.results import NOTHING_RELIABLE, TRAINING_COUNTS, Evaluation
+from entrule.evaluation.results import TRAINING_COUNTS, Evaluation
 from entrule.growing.incremental.state import State
 from entrule.predictors.base import Predictor, Schema, require
 from entrule.predictors.conditions import describe_all
@@ -159,7 +159,9 @@ class Model:
     def to_text(self, rules: bool = False) -> str:
         """The whole model. With `rules`, a tree prints as one simplified IF-THEN rule per leaf."""
         body = self.predictor.rule_lines(self.schema) if rules else self.predictor.lines(self.schema)
-        caveat = [TRAINING_COUNTS if self.evaluation.reliable else NOTHING_RELIABLE] if self.evaluation else []
+        caveat = (
+            [TRAINING_COUNTS if self.evaluation.reliable else self.evaluation.why_unreliable] if self.evaluation else []
+        )
         return "\n".join([*self._heading(), *caveat, "", *body])
 
     def to_frame(self, measures: Sequence[str] = ()) -> "pl.DataFrame":

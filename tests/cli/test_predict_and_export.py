@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from datetime import date
 from pathlib import Path
 
 import polars as pl
 import pytest
+from python_calamine import CalamineWorkbook
 
 import entrule
 from agreement import messy_table
@@ -41,6 +43,28 @@ def test_predict_keeps_semicolons_and_decimal_commas(run):
     entrule.C45Classifier().fit({"rate": [0.5, 0.5, 2.5, 2.5]}, list("aabb")).model_.save("model.json")
     Path("new.csv").write_text("name;rate\nx;0,25\n")
     assert run("predict model.json new.csv --probabilities").out.splitlines()[1] == "x;0,25;a;1,0;0,0"
+
+
+def test_a_workbook_gets_numbers_and_dates_only_where_nothing_is_lost(run):
+    entrule.C45Classifier().fit({"rate": [0.5, 0.5, 2.5, 2.5]}, list("aabb")).model_.save("model.json")
+    Path("new.csv").write_text("rate;day;version;price;kept\n3.500,25;31.01.2024;1,1;5 EUR;7\n0,5;;1,10;6 EUR;8\n")
+    run("predict model.json new.csv --keep-text kept -o first.xlsx")
+    run("predict model.json first.xlsx --column again -o second.xlsx")
+    for name in "first.xlsx", "second.xlsx":
+        rows = CalamineWorkbook.from_path(name).get_sheet_by_index(0, load_merged_cells=False).to_python()
+        assert rows[1][:6] == [3500.25, date(2024, 1, 31), "1,1", "5 EUR", "7", "b"]
+
+
+def test_a_model_remembers_the_decimal_comma_and_the_currency(run):
+    Path("old.csv").write_text(
+        "p;y\n" + "".join(f"{n}.500,00 EUR;{'hi' if n > 2 else 'lo'}\n" for n in [1, 2, 3, 4] * 9)
+    )
+    run("fit old.csv -t y --learner c45 -o model.json")
+    Path("new.csv").write_text("p,other\n3.500,x\n1.500,x\n")
+    model = entrule.load("model.json")
+    assert model.predict("new.csv").tolist() == model.predict({"p": ["3.500", "1.500"]}).tolist() == ["hi", "lo"]
+    with pytest.warns(entrule.EntruleWarning, match="are in 'JPY', but in training were in 'EUR'"):
+        model.predict({"p": "3.500 JPY"})
 
 
 def test_exported_sql_runs(run, model):

@@ -204,6 +204,10 @@ def test_a_last_row_with_a_blank_is_no_total_unless_it_adds_up():
     assert values("firm,sales\na,1\nb,2\nc,3\nd,4\ne,5\nf,6\n,12\n")["sales"][-1] == 12
 
 
+def test_subtotals_go_with_their_total():
+    assert values("firm,sales\na,1\nb,2\nSubtotal,3\nc,4\nd,5\nSub-total:,9\nGrand Total,12\n")["firm"] == list("abcd")
+
+
 def test_a_company_named_total_is_a_row():
     assert values("firm,sales\nShell,5\nBP,4\nTotal,3\n")["firm"] == ["Shell", "BP", "Total"]
 

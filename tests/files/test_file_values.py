@@ -191,8 +191,8 @@ def test_order_of_day_and_month():
     text = one_column(["03/04/2024", "05/06/2024"])
     assert "--day-first or --month-first" in refusal(text)
     assert read(text, day_first=True).frame["x"][0] == date(2024, 4, 3)
-    assert read(text, day_first=False).day_first == {"x": False}
-    assert read("a,b\n03/04/2024,31/01/2024\n").day_first == {"a": True, "b": True}
+    assert read(text, day_first=False).notation == {"x": {"day_first": False}}
+    assert read("a,b\n03/04/2024,31/01/2024\n").notation == {"a": {"day_first": True}, "b": {"day_first": True}}
     assert "start with the year" in refusal(one_column([f"24/01/{day:02}" for day in range(1, 32)]))
     assert column(["03.04.2024"]) == [date(2024, 4, 3)]
     assert "month first in '01/31/2024' in row 3" in refusal(one_column(["31/01/2024", "01/31/2024"]))
@@ -215,3 +215,8 @@ def test_rare_values_in_long_columns_are_found():
     found = read(frame.write_csv()).frame
     assert found.row(size - 2) == (size - 2, 0.5, "007", None, f"name {size - 2}")
     assert found.row(1) == (1, 1.0, "1", 5, None)
+
+
+def test_points_that_go_on_from_whole_hundreds_stand_between_thousands():
+    assert column(["900 €", "950 €", "120 €", "1.200 €", "4.999 €"]) == [900, 950, 120, 1200, 4999]
+    assert column(["999", "12.340", "45.675"]) == [999, 12.34, 45.675]

@@ -110,7 +110,7 @@ def test_a_workbook_holds_no_formula_and_loses_no_digit(tmp_path):
         "zip": ["01234", "90210"],
         "thousands": ["1.200", "30"],
     }
-    write_table(pl.DataFrame({**text, "plain": ["1.5", "2"], "account": [2**62 + 1, 2**62]}), tmp_path / "a.xlsx")
+    write_table(pl.DataFrame({**text, "plain": [1.5, 2.0], "account": [2**62 + 1, 2**62]}), tmp_path / "a.xlsx")
     with zipfile.ZipFile(tmp_path / "a.xlsx") as book:
         assert not re.search(rb"<f[ >]|hyperlink", book.read("xl/worksheets/sheet1.xml"))
     names, *rows = (

@@ -52,11 +52,47 @@ def test_fit_reads_amounts_and_dates_from_text_and_leaves_codes(customers, as_te
 
 
 def test_text_stays_text_if_it_is_declared_so_or_is_ambiguous(customers):
-    frame = customers.assign(a="1.5", b="1.5", day="03/04/2024")
-    frame.loc[::2, ["a", "b", "day"]] = "2.5", "2.5", "05/04/2024"
+    frame = customers.assign(a="$1.5", b="$1.5", day="03/04/2024")
+    frame.loc[::2, ["a", "b", "day"]] = "$2.5", "$2.5", "05/04/2024"
     fitted = entrule.fit(frame.astype({"a": "category"}), "left", categorical="b")
     assert {role.kind for role in fitted.schema.columns if role.name in ("a", "b", "day")} == {"category"}
     assert any("whether the day or the month comes first. It was kept as text." in note for note in fitted.notes)
+
+
+@pytest.mark.parametrize(
+    ("labels", "kind"),
+    [
+        (["1.1", "1.10", "2.0"], "category"),
+        (["1,2", "1,3"], "category"),
+        ([f"{number}.{end}" for number in range(15) for end in ("1", "10")], "category"),
+        ([*map(str, range(18, 60))], "category"),
+        ([*map(str, range(18, 60)), "?"], "number"),
+        ([*range(18, 60), "?"], "number"),
+    ],
+)
+def test_numbers_that_may_be_labels_stay_text(customers, labels, kind):
+    frame = customers[["left"]].assign(x=pd.Series(labels * 600, dtype=object)[:1200])
+    assert entrule.fit(frame, "left", "c45").schema.columns[0].kind == kind
+
+
+def test_a_target_of_amounts_is_read_for_regression(customers, as_text):
+    fitted = entrule.fit(as_text[["spend", "left"]], "spend", "cart-regressor")
+    assert fitted.predict({"left": "yes"})[0] > fitted.predict({"left": "no"})[0] > 500
+
+
+def test_the_labels_of_costs_and_priors_count_and_not_their_order(customers):
+    features, target = customers[["zip"]], customers["left"]
+    costs = pd.DataFrame([[0, 9], [1, 0]], index=["yes", "no"], columns=["yes", "no"])
+    assert set(entrule.C50Classifier(costs=costs).fit(features, target).predict(features)) == {"yes"}
+    priors = pd.Series({"yes": 0.95, "no": 0.05})
+    assert set(entrule.CARTClassifier(priors=priors).fit(features, target).predict(features)) == {"yes"}
+
+
+def test_two_clusters_are_no_change_of_unit():
+    sizes = np.resize([1.5, 700, 1.0, 800, 600], 1000)
+    fitted = entrule.fit({"size": sizes, "y": sizes > 10}, "y")
+    with warnings.catch_warnings(action="error"):
+        fitted.predict({"size": np.resize([1.5, 700, 1.0], 200)})
 
 
 def test_a_model_reads_text_and_numbers_by_its_roles(customers, as_text, model):
@@ -72,6 +108,7 @@ def test_exported_python_also_knows_a_code_without_its_zeros(customers, model):
 
 def test_the_outcomes_may_be_given_apart(customers, model):
     assert str(entrule.fit(customers.drop(columns="left"), customers["left"])) == str(model)
+    assert len(entrule.compare(customers.drop(columns="left"), customers["left"], ["c45", "tree"]).to_frame()) >= 2
     with pytest.raises(entrule.EntruleError, match="has a column 'left' too"):
         entrule.fit(customers, customers["left"])
     with pytest.raises(entrule.EntruleError, match="1,200 rows, but the target has 2"):

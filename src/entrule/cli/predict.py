@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -40,6 +41,7 @@ def predict(
     """Add a model's prediction to each row of a table."""
     from entrule.data.drift import unfamiliar_counts, unfamiliar_notes
     from entrule.data.files.reading import read_table
+    from entrule.data.files.sources import format_suffix
     from entrule.data.files.writing import check_writable, write_parts
     from entrule.model import load
     from entrule.scale.locating import files_in_parts
@@ -58,7 +60,8 @@ def predict(
             names = names or found.cells.columns
             if odd := set(names).symmetric_difference(found.cells.columns):
                 raise EntruleError(f"The files do not have the same columns: they differ in {listed(sorted(odd))}.")
-            yield found.cells[names].with_columns(_answers(model, table, names, column, probabilities, explain))
+            cells = found.for_a_workbook() if output and format_suffix(Path(output)) == ".xlsx" else found.cells
+            yield cells[names].with_columns(_answers(model, table, names, column, probabilities, explain))
 
     def write(parts: "Iterator[FileTable]") -> None:
         first = next(parts)

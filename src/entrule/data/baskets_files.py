@@ -162,6 +162,11 @@ def from_cells(cells: Cells, wishes: Wishes, options: ReadOptions, notes: list[s
             return Baskets.from_matrix(flags), "matrix"
     if layout is None:
         notes.append("Took each row for a basket of column=value items; for invoice lines, set --basket and --item.")
+        if (
+            sum(column.dtype.is_integer() and 2 * (column == 0).sum() > len(column) for column in frame)
+            > frame.width / 2
+        ):
+            notes.append("If the numbers are quantities bought, make them 1 and 0, and each column will be an item.")
     return Baskets.from_table(frame, target, bins=wishes.bins, customer=customer), "table"
 
 

@@ -2,12 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypedDict
 
 Kind = Literal["number", "category", "date", "datetime"]
 DatePart = Literal["month", "day", "weekday", "hour"]
 Percent = Literal["fraction", "points"]
 Label = str | bool | int | float
+
+
+class Notation(TypedDict, total=False):
+    """How a file wrote a column's values, as the fields of `Column` that remember it."""
+
+    day_first: bool
+    percent: Percent
+    decimal_comma: bool
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,10 @@ class Column:
     """The size of its numbers in training, to one digit. It tells 12.5% from 12.5 when a later file differs."""
     rounded: bool = False
     """Whether training saw its values rounded up to quantile cuts, which are then the only possible thresholds."""
+    decimal_comma: bool = field(default=False, compare=False)
+    """Whether 1.200 was twelve hundred in the training file."""
+    unit: str | None = field(default=None, compare=False)
+    """The currency or unit that stood beside its numbers in the training file."""
 
     @property
     def is_category(self) -> bool:

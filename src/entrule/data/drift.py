@@ -56,5 +56,8 @@ def _changes(table: Table, index: int) -> Iterator[str]:
             yield f"Many rows of {name} are blank, where training had no blanks."
     size = role.typical and np.count_nonzero(values) - blanks >= _FEWEST_ROWS / 2 and typical_size(values)
     if size and role.typical and not 1 / _OTHER_SCALE < size / role.typical < _OTHER_SCALE:
+        sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+        if _MANY < np.mean(sizes < size**0.5 * role.typical**0.5) < 1 - _MANY:
+            return  # the median of two clusters has only jumped from one to the other
         now, then = number_text(size), number_text(role.typical)
         yield f"The numbers of {name} are about {now}, but in training were about {then}. Check their unit."

@@ -1,6 +1,7 @@
 """The encoded table that learners and predictors read."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -160,13 +161,11 @@ def _ordered_values(series: Series, column: Column) -> Array:
 
 
 def _from_text(series: Series, column: Column) -> Array:
-    try:
-        if column.kind == "number":
-            parsed = np.array([*map(float, series.labels), np.nan])
-        else:
-            parsed = microseconds(np.array([*map(str, series.labels), None], "datetime64[us]"))
-    except ValueError:
-        from entrule.data.files.frame_text import read_by_role  # which needs polars
+    with suppress(ValueError):  # plain text needs no polars
+        if column.kind != "number":
+            return microseconds(np.array([*map(str, series.labels), None], "datetime64[us]"))[series.values]
+        if not column.decimal_comma:
+            return np.array([*map(float, series.labels), np.nan]).take(series.values)
+    from entrule.data.files.frame_text import read_by_role
 
-        return read_by_role(series, column).values
-    return np.asarray(parsed[series.values])
+    return read_by_role(series, column).values

@@ -9,8 +9,7 @@ from scipy import special
 from entrule.arrays import Array, Counts, Floats
 from entrule.data.sample import Sample
 from entrule.evaluation.cases import Cases, Predictions
-
-SIGNIFICANT = 0.01
+from entrule.evaluation.results import SIGNIFICANT
 
 
 def p_value(cases: Cases, predictions: Predictions) -> float:

@@ -18,9 +18,9 @@ from entrule.data.table import Table, category_codes, encode_like
 from entrule.data.text import plural
 from entrule.errors import EntruleError, listed
 from entrule.evaluation.cases import Cases, Predictions, group_numbers, labelled_rows, number_column, read_amounts
-from entrule.evaluation.chance import SIGNIFICANT, p_value
+from entrule.evaluation.chance import p_value
 from entrule.evaluation.intervals import rate
-from entrule.evaluation.results import Evaluation, Rate, RuleFigures, Status, Trial
+from entrule.evaluation.results import SIGNIFICANT, Evaluation, Rate, RuleFigures, Status, Trial
 from entrule.evaluation.rules import rule_figures
 from entrule.evaluation.scoring import score
 from entrule.predictors.base import Predictor, Rule, Schema

@@ -10,7 +10,12 @@ if TYPE_CHECKING:
 
 Status = Literal["holds", "weaker", "fails", "shifted", "unclear"]
 TRAINING_COUNTS = "Counts are of training rows. The model's evaluation has figures for rows that it never saw."
-NOTHING_RELIABLE = "Nothing reliable was found: on unseen rows, the predictions did not clearly beat chance."
+SIGNIFICANT = 0.01
+_NO_BETTER_THAN_CHANCE = "Nothing reliable was found: on unseen rows, the predictions did not clearly beat chance."
+_ONE_ANSWER = (
+    "The model gives every row the same answer, though cross-validation found a pattern. With these settings or "
+    "costs, no rule was worth keeping."
+)
 
 
 @dataclass(frozen=True)
@@ -171,6 +176,12 @@ class Evaluation:
     def trial(self) -> Trial | None:
         """The trial to quote."""
         return self.held_out or self.procedure
+
+    @property
+    def why_unreliable(self) -> str:
+        if self.procedure and self.procedure.p_value <= SIGNIFICANT and len(self.rules) <= 1:
+            return _ONE_ANSWER
+        return _NO_BETTER_THAN_CHANCE
 
     @property
     def figures(self) -> Figures | None:

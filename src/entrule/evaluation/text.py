@@ -14,7 +14,7 @@ from entrule.evaluation.layout import (
     table,
     wrapped,
 )
-from entrule.evaluation.results import NOTHING_RELIABLE, Evaluation, Figures, Rate, RuleFigures, Split, Trial
+from entrule.evaluation.results import Evaluation, Figures, Rate, RuleFigures, Split, Trial
 
 MOST_RULES = 20
 _MOST_CLASSES = 12
@@ -32,7 +32,7 @@ def verdict_lines(evaluation: Evaluation) -> list[str]:
         return []
     if evaluation.split is None:
         return [*wrapped("On these rows the model does not clearly do better than chance."), ""]
-    text = NOTHING_RELIABLE
+    text = evaluation.why_unreliable
     if _has_rules(evaluation):
         text += " Take the rules as a description of the training rows, and no more."
     return [*wrapped(text), ""]

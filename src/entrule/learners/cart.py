@@ -28,7 +28,7 @@ from entrule.growing.remote import RemoteSample
 from entrule.growing.settings import LEAF, SHARED, UNLIMITED, WITH_MOST, Settings
 from entrule.growing.weakest_links import leaf_errors
 from entrule.learners.base import Classifier, Learner, Learnt, Regressor
-from entrule.learners.priorities import class_index, cost_matrix
+from entrule.learners.priorities import by_label, class_index, cost_matrix
 from entrule.learners.row_weights import cost_factors, counted_as_rows
 from entrule.predictors.decision import Decision
 from entrule.predictors.surrogates import MOST_SURROGATES, Surrogate
@@ -300,7 +300,7 @@ def _extent(values: Floats) -> tuple[float, float]:
 
 def _priors(priors: Any, sample: Sample) -> Floats:
     try:
-        if isinstance(priors, Mapping):
+        if isinstance(priors := by_label(priors), Mapping):
             found = np.zeros(sample.classes)
             for label, share in priors.items():
                 found[class_index(label, sample.target)] = share

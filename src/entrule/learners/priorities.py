@@ -8,6 +8,7 @@ import numpy as np
 from entrule.arrays import Floats
 from entrule.data.columns import Column
 from entrule.data.sample import Sample
+from entrule.data.series import is_from
 from entrule.errors import EntruleError, unknown_name
 from entrule.predictors.decision import Decision
 
@@ -61,7 +62,7 @@ def cost_matrix(costs: Any, target: Column) -> tuple[tuple[float, ...], ...] | N
     """
     if costs is None:
         return None
-    classes = len(target.categories)
+    classes, costs = len(target.categories), by_label(costs)
     try:
         matrix = _from_mapping(costs, target) if isinstance(costs, Mapping) else np.array(costs, dtype=np.float64)
     except EntruleError:
@@ -73,6 +74,15 @@ def cost_matrix(costs: Any, target: Column) -> tuple[tuple[float, ...], ...] | N
     if not (np.isfinite(matrix) & (matrix >= 0)).all():
         raise EntruleError("Costs must be finite and not negative.")
     return tuple(map(tuple, matrix.tolist()))
+
+
+def by_label(given: Any) -> Any:
+    """A pandas Series or DataFrame as a dictionary, so that its labels count and not its order."""
+    if not is_from("pandas", given, "Series", "DataFrame") or is_from("pandas", given.index, "RangeIndex"):
+        return given
+    if given.ndim == 1:
+        return given.to_dict()
+    return given.stack().to_dict()
 
 
 def _from_mapping(costs: Mapping[Any, float], target: Column) -> Floats:

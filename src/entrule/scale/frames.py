@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from entrule.data.columns import Column, Percent
+from entrule.data.columns import Column, Notation
 from entrule.data.files.cells import Cells
 from entrule.data.files.names import positions
 from entrule.data.files.options import ReadOptions
@@ -29,8 +29,7 @@ class Frames:
     blocks: Blocks[pl.DataFrame]
     names: Sequence[str]
     notes: list[str] = field(default_factory=list)
-    day_first: Mapping[str, bool] = field(default_factory=dict)
-    percent: Mapping[str, Percent] = field(default_factory=dict)
+    notation: Mapping[str, Notation] = field(default_factory=dict)
 
     def whole(self) -> pl.DataFrame:
         numbered = self.blocks.numbered().total("Reading the files", lambda pair: [pair])
@@ -65,7 +64,7 @@ def file_frames(paths: list[Path], site: Site, options: ReadOptions, as_text: Se
     own = [f"In {part.place}: {note}" for part in parts for note in remarks[part.place] if note not in notes]
     more = [f"There are {plural(len(own) - _MOST_NOTES, 'more note')} on the layout."] * (len(own) > _MOST_NOTES)
     notes = list(dict.fromkeys([*notes, *sample.notes, *own[:_MOST_NOTES], *more]))
-    return Frames(blocks, list(types), notes, sample.day_first, sample.percent)
+    return Frames(blocks, list(types), notes, sample.notation)
 
 
 def _parquet_frames(parts: list[Part], site: Site, options: ReadOptions) -> Frames:
@@ -126,6 +125,5 @@ def _roles(sample: FileTable) -> list[Column]:
     table, roles = encode(sample.frame), []
     for role, values in zip(table.columns, table.values, strict=True):
         typical = typical_size(values) if role.kind == "number" else None
-        own = {"day_first": sample.day_first.get(role.name), "percent": sample.percent.get(role.name)}
-        roles.append(replace(role, typical=typical, **own))  # type: ignore[arg-type]
+        roles.append(replace(role, typical=typical, **sample.notation.get(role.name, {})))
     return roles

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from entrule.data.text import label_text, plural
 from entrule.evaluation.layout import count_text, estimate_text, figure_text, rate_text, split_text
-from entrule.evaluation.results import NOTHING_RELIABLE, Estimate, Evaluation, Figures, Rate
+from entrule.evaluation.results import Estimate, Evaluation, Figures, Rate
 
 _UNTESTED = "This model has not been tested on rows that it never saw, so every count here flatters it."
 
@@ -29,7 +29,7 @@ def verdict(evaluation: Evaluation | None) -> str:
     if evaluation is None or evaluation.figures is None:
         return _UNTESTED
     if not evaluation.reliable:
-        return NOTHING_RELIABLE
+        return evaluation.why_unreliable
     figures, rows = evaluation.figures, evaluation.figures.rows
     where = f"On {plural(rows, 'held-out row')}" if evaluation.held_out else f"Cross-validated on {plural(rows, 'row')}"
     who = "the model" if evaluation.held_out else "a model made this way"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from entrule.arrays import Array, Counts
-from entrule.data.columns import Column, DatePart, Percent
+from entrule.data.columns import Column, DatePart, Notation
 from entrule.data.dates import DAY
 from entrule.data.frames import Frame
 from entrule.data.series import Series, UnusableColumn, typical_size
@@ -36,8 +36,7 @@ def choose_columns(
     categorical: Collection[int],
     keep: Collection[int],
     split_by: int | None,
-    day_first: Mapping[str, bool],
-    percent: Mapping[str, Percent],
+    notation: Mapping[str, Notation],
 ) -> tuple[Table, list[ColumnDecision]]:
     """The `kept` rows of those of the columns that can tell a learner something."""
     columns, values, decisions = [], [], []
@@ -56,9 +55,9 @@ def choose_columns(
         if decision and decision.action == "set aside":
             continue
         series = series.as_category() if decision or index in categorical else series
-        role = Column(name, series.kind, series.labels, series.has_missing, series.utc, day_first.get(name))
+        role = Column(name, series.kind, series.labels, series.has_missing, series.utc, **notation.get(name, {}))
         if role.kind == "number":
-            role = replace(role, percent=percent.get(name), typical=typical_size(series.values))
+            role = replace(role, typical=typical_size(series.values))
         columns.append(role)
         values.append(series.values)
     table = Table(tuple(columns), tuple(values), len(kept))

@@ -20,7 +20,7 @@ from entrule.predictors.decision import Decision
 from entrule.workflow import goals
 from entrule.workflow.baselines import ConditionSearch, yardsticks
 from entrule.workflow.leaks import leak_warnings, suspect_columns
-from entrule.workflow.problem import Names, Roles, decision_notes, read_problem
+from entrule.workflow.problem import Names, Roles, decision_notes, read_problem, with_outcomes
 from entrule.workflow.splitting import Fold, plan_split
 from entrule.workflow.thresholds import Goal
 from entrule.workflow.validation import Validation
@@ -34,7 +34,7 @@ _WARM_UP_ROWS = 300
 
 def compare(
     data: Any,
-    target: str,
+    target: Any,
     learners: "str | Learner | Iterable[str | Learner]" = "default",
     *,
     positive: Label | None = None,
@@ -56,6 +56,7 @@ def compare(
     arguments are those of `entrule.fit`.
     """
     goals.check_split(folds, seed)
+    data, target = with_outcomes(data, target)
     entrants = _entrants(learners)
     regression = {learner.regression for learner in entrants.values()}
     if len(regression) != 1:

@@ -2,7 +2,6 @@
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from entrule.data.columns import Label
@@ -78,8 +77,9 @@ def fit(
         memory: Such as "1GB". Files that would take more are read in parts. On Spark, it is for each task.
     """
     goals.check_split(folds, seed)
-    if not isinstance(target, str | Integral):
-        data, target = with_outcomes(data, target)
+    data, target = with_outcomes(data, target)
+    if "sample_weight" in settings:
+        raise EntruleError("Row weights are called `weights` here, and may be a column's name.")
     holdout = goals.share(holdout, "--holdout", zero=True, one=False)
     limits = goals.share(flag_at_most, "--flag-at-most"), goals.share(min_precision, "--min-precision")
     estimator = goals.learner_from(learner, settings)

@@ -89,9 +89,7 @@ def large_problem(
     with Site(working_bytes(memory), learner.n_jobs) as site:
         frames = file_frames(paths, site, read, [roles.group_by] if roles.group_by else [])
         if is_small:
-            yield frame_problem(
-                frames.whole(), roles, learner.regression, seed, frames.notes, frames.day_first, frames.percent
-            )
+            yield frame_problem(frames.whole(), roles, learner.regression, seed, frames.notes, frames.notation)
         else:
             yield _sampled(frames, roles, seed)
 

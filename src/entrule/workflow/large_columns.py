@@ -40,7 +40,7 @@ def stored_rows(frames: Frames, roles: Roles) -> tuple[Stored, list[ColumnDecisi
     heaviest = None if weights is None else _heaviest(found, weights)
     if amount is not None:
         number_column(frame, amount, "amounts")
-    sample, _, _, decisions = decided_columns(frame, roles, False, frames.day_first, frames.percent)
+    sample, _, _, decisions = decided_columns(frame, roles, False, frames.notation)
     columns = []
     for column in sample.table.columns:
         if column.is_category and not column.part and not found.values[column.name].complete:

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from entrule.arrays import Array, Counts, Floats
-from entrule.data.columns import Column, Percent
+from entrule.data.columns import Column, Notation
 from entrule.data.files.options import ReadOptions
 from entrule.data.frames import Frame, as_frame
 from entrule.data.hashing import row_keys
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 Names = str | Iterable[str]
 _MOST_NUMBERED_CLASSES = 50
+_HEAVY = 5
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,10 @@ def name_list(names: Names | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str | int) else list(names)
 
 
-def with_outcomes(data: Any, outcomes: Any) -> tuple[Frame, str]:
-    """The table with the outcomes as one more column, and its name."""
+def with_outcomes(data: Any, outcomes: Any) -> tuple[Any, Any]:
+    """The table and its target's name, where the outcomes themselves may have been given in place of that."""
+    if isinstance(outcomes, str | Integral):
+        return data, outcomes
     if isinstance(data, str | os.PathLike) or np.ndim(outcomes) != 1:
         raise EntruleError("target must be the name of a column or, with a dataframe, one outcome for each row.")
     frame, name = as_frame(data), getattr(outcomes, "name", None)
@@ -85,13 +89,14 @@ def read_problem(data: Any, roles: Roles, regression: bool, read: ReadOptions, s
 
         frame = as_frame(data)
         frame.check_names_differ()
-        labels = {frame.index(roles.target)} | _indexes(frame, roles.categorical) | _indexes(frame, roles.exclude)
+        labels = _indexes(frame, roles.categorical) | _indexes(frame, roles.exclude)
+        labels |= set() if regression else {frame.index(roles.target)}
         typed = with_text_read(frame, sorted(set(range(len(frame.names))) - labels))
-        return frame_problem(typed.frame, roles, regression, seed, typed.notes, typed.day_first, typed.percent)
+        return frame_problem(typed.frame, roles, regression, seed, typed.notes, typed.notation)
     from entrule.data.files.reading import read_table
 
     found = read_table(data, read)
-    return frame_problem(found.frame, roles, regression, seed, list(found.notes), found.day_first, found.percent)
+    return frame_problem(found.frame, roles, regression, seed, list(found.notes), found.notation)
 
 
 def frame_problem(
@@ -100,11 +105,10 @@ def frame_problem(
     regression: bool,
     seed: int,
     notes: list[str],
-    day_first: Mapping[str, bool],
-    percent: Mapping[str, Percent],
+    notation: Mapping[str, Notation],
 ) -> Problem:
     frame = as_frame(data)
-    sample, kept, times, decisions = decided_columns(frame, roles, regression, day_first, percent)
+    sample, kept, times, decisions = decided_columns(frame, roles, regression, notation)
     notes += sample.notes
     amounts = None if roles.amount is None else read_amounts(frame, roles.amount, kept, notes)
     groups = None if roles.group_by is None else group_numbers(frame.series(frame.index(roles.group_by)), kept)
@@ -112,7 +116,7 @@ def frame_problem(
 
 
 def decided_columns(
-    frame: Frame, roles: Roles, regression: bool, day_first: Mapping[str, bool], percent: Mapping[str, Percent]
+    frame: Frame, roles: Roles, regression: bool, notation: Mapping[str, Notation]
 ) -> tuple[Sample, Counts, Floats | None, list[ColumnDecision]]:
     """The sample, which rows of the frame it has, their times, and what was decided."""
     frame.check_names_differ()
@@ -124,8 +128,7 @@ def decided_columns(
         categorical=_indexes(frame, roles.categorical),
         keep=_indexes(frame, roles.keep),
         split_by=None if roles.split_by is None else frame.index(roles.split_by),
-        day_first=day_first,
-        percent=percent,
+        notation=notation,
     )
     if not table.columns:
         causes = "; ".join(f"{each.column!r} is {each.reason}" for each in decisions[:3])
@@ -211,6 +214,9 @@ def _outcomes(frame: Frame, roles: Roles, regression: bool) -> tuple[Sample, Cou
     outcomes, kept = labelled_rows(frame.rows, frame.source_column(target), weights, name, regression)
     if outcomes.weights is not None and (weightless := np.count_nonzero(np.asarray(weights) == 0)):
         outcomes = replace(outcomes, notes=(*outcomes.notes, f"Left out {plural(int(weightless), 'row')} of weight 0."))
+    if outcomes.weights is not None and outcomes.weights.mean() >= _HEAVY and not (outcomes.weights % 1).any():
+        note = "Whole weights count as repeated rows. If these are not repeats, scale them to average 1."
+        outcomes = replace(outcomes, notes=(*outcomes.notes, note))
     times = None
     if roles.split_by is not None:
         times = read_times(frame.series(frame.index(roles.split_by)), roles.split_by)[kept]

@@ -8,7 +8,8 @@ import numpy as np
 from entrule.data.sample import Sample
 from entrule.data.text import label_text
 from entrule.evaluation.cases import Cases
-from entrule.evaluation.chance import SIGNIFICANT, p_value
+from entrule.evaluation.chance import p_value
+from entrule.evaluation.results import SIGNIFICANT
 from entrule.model import Model
 from entrule.predictors.base import Predictor
 from entrule.predictors.decision import Decision

@@ -11,7 +11,7 @@ from entrule.data.files.cells import TextColumn, shown, spread
 from entrule.data.files.context import COLUMNS, DECIMAL_COMMA, Context, Decisions
 from entrule.data.files.labels import known_labels, near_twins, tidy_text, usual_case
 from entrule.data.files.spellings import BOOLEANS, MISSING_IN_TEXT, MISSING_IN_VALUES, TRUTHS, na_is_a_code
-from entrule.errors import EntruleError, listed
+from entrule.errors import EntruleError, listed, warn
 
 _OR_MISSING = "Correct it, or name it with --missing if it means that there is no value"
 _OR_TEXT = "Correct it, name it with --missing if it means that there is no value, or use --keep-text for the column"
@@ -235,7 +235,7 @@ class ColumnReader:
         return None if self._are_codes(self._present, values) else self._strictly(values, "numbers", _OR_TEXT)
 
     def _numbers(self, written: numerals.Written, role: Column | None = None) -> pl.Series:
-        mark = written.mark(self.decimal, lambda: self._usual_mark(written))
+        mark = written.mark(self.decimal, lambda: self._usual_mark(written, role))
         if mark == ",":
             self._note(DECIMAL_COMMA)
         elif mark == "." and written.bare.str.contains(",", literal=True).any():
@@ -245,11 +245,15 @@ class ColumnReader:
             scale = self.options.percent
             if scale is None and role:
                 scale = percentages.scale_for(role, self._over_rows(values, self._is_present))
-            self.decisions.percent = scale or "fraction"
+            self.decisions.notation["percent"] = scale or "fraction"
             self._note(f"Read 25% as {25 if scale == 'points' else 0.25}, and so on, in {COLUMNS}.")
             return values if scale == "points" else written.values(mark or ".", hundredths=True)
         if written.sign:
             self._note(f"Read the numbers without their {shown(written.sign)} in {COLUMNS}.")
+            self.decisions.notation["unit"] = written.sign
+            if role and role.unit and role.unit != written.sign:
+                now, then = shown(written.sign), shown(role.unit)
+                warn(f"The numbers of {shown(role.name)} are in {now}, but in training were in {then}.")
         return values
 
     def _refuse_lists(self, written: numerals.Written) -> None:
@@ -263,12 +267,14 @@ class ColumnReader:
                 "Set --decimal , if it is a number, or use --keep-text for the column."
             )
 
-    def _usual_mark(self, written: numerals.Written) -> str:
+    def _usual_mark(self, written: numerals.Written, role: Column | None) -> str:
         """The decimal mark of a column in which every mark has three digits after it."""
         if len(marks := self.context.decimal_marks) == 1:
             return next(iter(marks))
         unclear = written.ambiguous()
         has_comma = written.bare.filter(unclear).str.contains(",", literal=True).any()
+        if (role and role.decimal_comma) or (not has_comma and written.groups_thousands()):
+            return ","
         separator = self.context.cells.separator
         if not marks and (separator == "," or not (has_comma or separator == ";")):
             return "."
@@ -294,7 +300,7 @@ class ColumnReader:
     def _dates(self, dated: dates.Dated, stored_order: bool | None) -> pl.Series:
         day_first = True
         if dated.needs_order:
-            day_first = self.decisions.day_first = self._order(dated, stored_order)
+            day_first = self.decisions.notation["day_first"] = self._order(dated, stored_order)
             self._note(f"Read dates with the {'day' if day_first else 'month'} first in {COLUMNS}.")
         if dated.has_short_years:
             first = dates.FIRST_SHORT_YEAR

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from entrule.data.columns import Percent
+from entrule.data.columns import Notation
 from entrule.data.files.cells import Cells, spread
 from entrule.data.files.dates import Dated, looks_dated
 from entrule.data.files.numerals import Written, looks_numeric
@@ -54,12 +54,17 @@ class Decisions:
 
     notes: list[str] = field(default_factory=list)
     """Sentences in which COLUMNS stands for the names of all the columns that they hold for."""
-    day_first: bool | None = None
-    percent: Percent | None = None
+    notation: Notation = field(default_factory=Notation)
 
 
 COLUMNS = "\0"
 DECIMAL_COMMA = f"Read a comma as the decimal mark in {COLUMNS}."
+
+
+def notations(decisions: Iterable[tuple[str, Decisions]]) -> dict[str, Notation]:
+    comma = Notation(decimal_comma=True)
+    found = {name: each.notation | comma if DECIMAL_COMMA in each.notes else each.notation for name, each in decisions}
+    return {name: notation for name, notation in found.items() if notation}
 
 
 def sentences(decisions: Iterable[tuple[str, Decisions]]) -> list[str]:

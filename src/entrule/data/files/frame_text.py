@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 import polars as pl
 
-from entrule.data.columns import Column, Percent
+from entrule.data.columns import Column, Notation
 from entrule.data.files.cells import Cells, TextColumn
 from entrule.data.files.column_reader import ColumnReader
-from entrule.data.files.context import COLUMNS, Context, Decisions, sentences
+from entrule.data.files.context import COLUMNS, Context, Decisions, notations, sentences
 from entrule.data.files.dates import looks_dated
 from entrule.data.files.numerals import looks_numeric
 from entrule.data.files.options import WORK_IT_OUT
+from entrule.data.files.spellings import MISSING_IN_VALUES
 from entrule.data.frames import Frame
 from entrule.data.series import Series, read_series
 from entrule.errors import EntruleError
+
+_FEW_LABELS = 20
 
 
 class TypedFrame(NamedTuple):
@@ -23,8 +26,7 @@ class TypedFrame(NamedTuple):
 
     frame: Frame
     notes: list[str]
-    day_first: dict[str, bool]
-    percent: dict[str, Percent]
+    notation: dict[str, Notation]
 
 
 def read_by_role(series: Series, role: Column) -> Series:
@@ -33,7 +35,7 @@ def read_by_role(series: Series, role: Column) -> Series:
 
 
 def with_text_read(frame: Frame, indexes: Iterable[int]) -> TypedFrame:
-    """Those of the columns that hold numbers or dates as text become such. Bare digits are codes, and stay text."""
+    """Those of the columns that hold numbers or dates as text become such."""
     found = ((frame.names[index], frame.series(index)) for index in indexes if _is_text(frame.source_column(index)))
     texts = {name: _as_text(series) for name, series in found if _may_hold_values(series)}
     values, decisions = {}, {}
@@ -43,7 +45,7 @@ def with_text_read(frame: Frame, indexes: Iterable[int]) -> TypedFrame:
         except EntruleError as error:  # its advice is about files
             decisions[name] = Decisions([f"{str(error).rpartition('. ')[0]}. It was kept as text."])
             continue
-        if column.dtype.is_numeric() or column.dtype.is_temporal():
+        if column.dtype.is_temporal() or (column.dtype.is_numeric() and _are_quantities(reader, column)):
             kind = "numbers" if column.dtype.is_numeric() else "dates"
             reader.decisions.notes.insert(0, f"Read the text of {COLUMNS} as {kind}; `categorical` keeps it as text.")
             values[name], decisions[name] = column, reader.decisions
@@ -51,12 +53,16 @@ def with_text_read(frame: Frame, indexes: Iterable[int]) -> TypedFrame:
     def source_column(index: int) -> object:
         return values[name] if (name := frame.names[index]) in values else frame.source_column(index)
 
-    return TypedFrame(
-        replace(frame, source_column=source_column),
-        sentences(decisions.items()),
-        {name: each.day_first for name, each in decisions.items() if each.day_first is not None},
-        {name: each.percent for name, each in decisions.items() if each.percent},
-    )
+    typed = replace(frame, source_column=source_column)
+    return TypedFrame(typed, sentences(decisions.items()), notations(decisions.items()))
+
+
+def _are_quantities(reader: ColumnReader, numbers: pl.Series) -> bool:
+    """Rather than labels that someone kept as text, such as the versions 1.1 and 1.10."""
+    if reader.decisions.notation.keys() & {"percent", "unit"}:
+        return True
+    spellings = reader.column.text.filter(numbers.is_not_null()).str.strip_chars().n_unique()
+    return spellings == numbers.drop_nulls().n_unique() > _FEW_LABELS
 
 
 def _is_text(source: object) -> bool:
@@ -66,7 +72,8 @@ def _is_text(source: object) -> bool:
 
 def _may_hold_values(series: Series) -> bool:
     cells = (label.strip() for label in series.labels[:: len(series.labels) // 100 + 1] if isinstance(label, str))
-    return any(not cell.isdecimal() and (looks_numeric(cell) or looks_dated(cell)) for cell in cells)
+    has_marker = not MISSING_IN_VALUES.isdisjoint(series.labels)  # which is then why digits were left as text
+    return any((has_marker or not cell.isdecimal()) and (looks_numeric(cell) or looks_dated(cell)) for cell in cells)
 
 
 def _as_text(series: Series) -> pl.Series:

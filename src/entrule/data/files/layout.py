@@ -13,6 +13,7 @@ from entrule.data.text import plural
 from entrule.errors import EntruleError
 
 _TOTAL = re.compile(r"(?:grand )?totals?|sum|summe|gesamt|totale?|totaal|合计|总计|合計|итого", re.IGNORECASE)
+_SUBTOTAL = r"(?i)^ *(?:sub[- ]?total|zwischensumme|sous-total)\b"
 _MOST_FOOTNOTES = 10
 _FEWEST_SUMMED = 5
 
@@ -44,7 +45,7 @@ def table_cells(names: Sequence[str], body: Body, options: ReadOptions, notes: l
             notes.append(f"Skipped {plural(span - len(body.rows), 'empty row')}.")
         body = _without_footnotes(body, notes)
         body = _without_underline(body, notes)
-        body = _without_totals(_without_repeated_header(body, names, notes), notes)
+        body = _without_totals(_without_subtotals(_without_repeated_header(body, names, notes), notes), notes)
     body = _evened(body, names, options, notes)
     columns = body.frame.get_columns()
     used = [index for index, name in enumerate(names) if name.strip() or not _blank(columns[index]).all()]
@@ -122,6 +123,19 @@ def _without_repeated_header(body: Body, names: Sequence[str], notes: list[str])
         return body
     notes.append(f"Skipped {plural(int(repeats.sum()), 'row')} in which the header is repeated.")
     return body.filter(~repeats)
+
+
+def _without_subtotals(body: Body, notes: list[str]) -> Body:
+    """They are looked for only in a table that ends in one, or in a total."""
+    labels = {at: cell.rstrip(": ") for row in _stripped(body.frame.tail(1)) for at, cell in enumerate(row) if cell}
+    at = min(labels, default=0)
+    if not labels or not (_TOTAL.fullmatch(labels[at]) or re.match(_SUBTOTAL, labels[at])):
+        return body
+    found = body.frame.to_series(at).cast(pl.String).str.contains(_SUBTOTAL).fill_null(False)
+    if not found.any() or 2 * found.sum() > len(found):
+        return body
+    notes.append(f"Skipped {plural(int(found.sum()), 'row')} of subtotals.")
+    return body.filter(~found)
 
 
 def _without_totals(body: Body, notes: list[str]) -> Body:

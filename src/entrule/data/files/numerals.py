@@ -107,6 +107,12 @@ class Written:
         mark = max(".,", key=self.only)
         return mark if 50 * self.only(mark) > self.ambiguous().sum() else None
 
+    def groups_thousands(self) -> bool:
+        """Whether values such as 1.200 go on from whole ones such as 950, rather than having three decimals."""
+        whole = self.bare.filter(self.bare.str.contains("^-?[0-9]+$")).str.strip_prefix("-").unique()
+        digits = whole.str.len_bytes()
+        return (digits == 3).sum() >= 3 and not (digits > 3).any()
+
     def mark(self, stated: str | None, otherwise: Callable[[], str]) -> str | None:
         """The decimal mark, or None if no value has one or a mark between thousands."""
         undecided = self.ambiguous().any()

@@ -6,10 +6,10 @@ from functools import cached_property, partial
 
 import polars as pl
 
-from entrule.data.columns import Column, Percent
+from entrule.data.columns import Column, Notation
 from entrule.data.files.cells import PLAIN, Attribute, Cells, Style, TextColumn, as_written
 from entrule.data.files.column_reader import ColumnReader
-from entrule.data.files.context import COLUMNS, Context, Decisions, sentences
+from entrule.data.files.context import COLUMNS, Context, Decisions, notations, sentences
 from entrule.data.files.declared import declared_values
 from entrule.data.files.names import folded, numbered, positions, repeated, tidy_name
 from entrule.data.files.options import WORK_IT_OUT, ReadOptions
@@ -29,10 +29,8 @@ class FileTable:
     _cells: Callable[[], pl.DataFrame]
     notes: list[str]
     """One sentence for each decision about the file."""
-    day_first: dict[str, bool]
-    """For each column of dates such as 03/04/2024, the order in which it was read."""
-    percent: dict[str, Percent]
-    """For each column with percent signs, how they were read."""
+    notation: dict[str, Notation]
+    """How dates and numbers were read, for the columns in which there was a choice."""
     _context: Context
 
     @property
@@ -41,7 +39,27 @@ class FileTable:
         if self._context.cells.separator != ";":
             return PLAIN
         stated = self._context.options.decimal
-        return Style(";", stated == "," if stated else self._context.decimal_marks == {","})
+        was_read = any("decimal_comma" in each for each in self.notation.values())
+        return Style(";", stated == "," if stated else was_read or "," in self._context.decimal_marks)
+
+    def for_a_workbook(self) -> pl.DataFrame:
+        """`cells`, with those columns of a text file as numbers or dates that lose nothing by it."""
+        if self._context.cells.separator is None:
+            return self.cells
+        kept = positions(self._context.options.keep_text, self.cells.columns).values()
+        return pl.DataFrame([text if at in kept else self._typed_whole(text) for at, text in enumerate(self.cells)])
+
+    def _typed_whole(self, text: pl.Series) -> pl.Series:
+        reader = ColumnReader(TextColumn(text.name, text, self._context.cells.rows), self._context)
+        try:
+            values = reader.sniffed()
+        except EntruleError:
+            return text
+        has_sign = reader.decisions.notation.keys() & {"percent", "unit"}
+        merges = values.null_count() > text.null_count() or values.n_unique() < text.n_unique()
+        is_number = values.dtype.is_numeric()
+        is_moment = values.dtype.is_temporal() and not getattr(values.dtype, "time_zone", None)
+        return values.alias(text.name) if (is_number or is_moment) and not (has_sign or merges) else text
 
     @cached_property
     def cells(self) -> pl.DataFrame:
@@ -79,17 +97,15 @@ def typed_table(
         if index in number_at and role is None:
             role = Column(names[index], "number", percent="fraction")
         values, decided = _values(column, names[index], attribute, role, index in text_at and role is None, context)
-        if role and role.percent and not decided.percent and index not in number_at:
+        if role and role.percent and "percent" not in decided.notation and index not in number_at:
             check_unsigned(role, values)
         return values, decided
 
     with Workers(None if is_long else 1) as workers:
         results = dict(zip(names, workers.map(read, range(len(names))), strict=True))
     frame = pl.DataFrame({name: values for name, (values, _) in results.items() if values is not None})
-    notes += sentences((name, decided) for name, (_, decided) in results.items())
-    day_first = {name: decided.day_first for name, (_, decided) in results.items() if decided.day_first is not None}
-    percent = {name: decided.percent for name, (_, decided) in results.items() if decided.percent}
-    return FileTable(frame, partial(_as_written, cells), notes, day_first, percent, context)
+    decisions = [(name, decided) for name, (_, decided) in results.items()]
+    return FileTable(frame, partial(_as_written, cells), notes + sentences(decisions), notations(decisions), context)
 
 
 def _as_written(cells: Cells) -> pl.DataFrame:

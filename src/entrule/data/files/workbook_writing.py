@@ -11,9 +11,6 @@ from xlsxwriter import Workbook
 from entrule.errors import EntruleError
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_575, 16_384, 32_767
-# Excel keeps 15 digits. 1.200 is left as text, since it may be twelve hundred.
-_SAFE_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?$"
-_EITHER_MARK = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 _MOMENT_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss"}
 
 
@@ -26,10 +23,10 @@ def workbook_bytes(frames: Iterable[pl.DataFrame]) -> bytes:
         formats = {kind: book.add_format({"num_format": pattern}) for kind, pattern in _MOMENT_FORMATS.items()}
         for place, column in enumerate(frame):
             sheet.set_column(place, place, min(max(len(column.name), 18 * column.dtype.is_temporal(), 9), 40) + 1)
-            for row, value in enumerate([column.name, *_typed(column)]):
+            for row, value in enumerate([column.name, *column]):
                 if isinstance(value, bool):
                     sheet.write_boolean(row, place, value)
-                elif isinstance(value, int | float) and math.isfinite(value) and not 1e15 <= abs(value) < 2**64:
+                elif isinstance(value, int | float) and _is_excels_number(value):
                     sheet.write_number(row, place, value)
                 elif isinstance(value, date | time) and _is_excels_moment(value):
                     sheet.write_datetime(row, place, value, formats[type(value)])
@@ -49,12 +46,9 @@ def _whole(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     return pl.concat(parts, how="vertical_relaxed")
 
 
-def _typed(column: pl.Series) -> pl.Series:
-    """A text file's plain numbers become numbers."""
-    if column.dtype != pl.String or not column.str.contains(_SAFE_NUMBER).all():
-        return column
-    decimals = column.filter(column.str.contains(".", literal=True))
-    return column if len(decimals) and decimals.str.contains(_EITHER_MARK).all() else column.cast(pl.Float64)
+def _is_excels_number(number: float) -> bool:
+    """It keeps 15 digits, which would change a long account number."""
+    return abs(number) < 1e15 if isinstance(number, int) else math.isfinite(number)
 
 
 def _is_excels_moment(moment: date | time) -> bool:

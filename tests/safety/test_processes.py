@@ -18,6 +18,7 @@ import entrule
 from large_data import messy, shop
 
 MINE = "import entrule; print(len(entrule.frequent_itemsets(entrule.Baskets.from_lists([[1, 2, 3]]), 1)))"
+COMPILING = "Compiling for this machine. This happens only once.\n"
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and permissions")
 
 
@@ -27,7 +28,7 @@ def python(code, **variables):
 
 def test_several_processes_compile_into_one_cache_at_once(tmp_path):
     first = [python(MINE, NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(3)]
-    assert [each.communicate() for each in first] == [("7\n", "")] * 3
+    assert {each.communicate() for each in first} - {("7\n", "")} == {("7\n", COMPILING)}
     assert list(tmp_path.rglob("*.nbc"))
     assert python(MINE, NUMBA_CACHE_DIR=str(tmp_path)).communicate() == ("7\n", "")
 
@@ -40,7 +41,7 @@ def test_an_installation_with_nowhere_to_cache_works(tmp_path):
         (package.parent / "__pycache__").touch()
     blocked = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(copy / "__pycache__" / "below"))
     printed = python(f"{MINE}; print(entrule.__file__)", PYTHONPATH=str(tmp_path), **blocked).communicate()
-    assert printed == (f"7\n{copy / '__init__.py'}\n", "")
+    assert printed == (f"7\n{copy / '__init__.py'}\n", COMPILING)
 
 
 def job(seed):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
 import polars as pl
 import pytest
@@ -65,7 +66,8 @@ def test_every_form_gives_the_same_model_and_predictions(form, frame, expected, 
     for memory in ("1MB", None):
         assert str(entrule.fit(path, "y", "tree", memory=memory)) == str(expected)
     expected.save("model.json")
-    for output, read in (("scored.csv", pl.read_csv), ("scored.parquet", pl.read_parquet)):
+    read_csv = partial(pl.read_csv, separator=";" if form == "european" else ",")
+    for output, read in (("scored.csv", read_csv), ("scored.parquet", pl.read_parquet)):
         run(["predict", "model.json", str(path), "--memory", "1MB", "-o", output])
         assert read(output)["prediction"].to_list() == expected.predict(frame).tolist()
         assert read(output).columns == [*frame.columns, "prediction"]

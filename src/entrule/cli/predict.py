@@ -65,7 +65,9 @@ def predict(
 
     def write(parts: "Iterator[FileTable]") -> None:
         first = next(parts)
-        write_parts(scored(chain([first], parts)), output, first.style)
+        style, parts = first.style, chain(iter([first]), parts)
+        del first  # or it would stay in memory beside every later part
+        write_parts(scored(parts), output, style)
 
     if paths is None:
         write(iter([read_table(data, read, roles=model.roles)]))

@@ -56,6 +56,11 @@ class Decisions:
     """Sentences in which COLUMNS stands for the names of all the columns that they hold for."""
     notation: Notation = field(default_factory=Notation)
 
+    @property
+    def took_off_a_sign(self) -> bool:
+        """Whether a currency, unit or percent sign stood beside the numbers."""
+        return "percent" in self.notation or "unit" in self.notation
+
 
 COLUMNS = "\0"
 DECIMAL_COMMA = f"Read a comma as the decimal mark in {COLUMNS}."

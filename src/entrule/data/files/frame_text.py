@@ -59,7 +59,7 @@ def with_text_read(frame: Frame, indexes: Iterable[int]) -> TypedFrame:
 
 def _are_quantities(reader: ColumnReader, numbers: pl.Series) -> bool:
     """Rather than labels that someone kept as text, such as the versions 1.1 and 1.10."""
-    if reader.decisions.notation.keys() & {"percent", "unit"}:
+    if reader.decisions.took_off_a_sign:
         return True
     spellings = reader.column.text.filter(numbers.is_not_null()).str.strip_chars().n_unique()
     return spellings == numbers.drop_nulls().n_unique() > _FEW_LABELS

@@ -55,7 +55,7 @@ class FileTable:
             values = reader.sniffed()
         except EntruleError:
             return text
-        has_sign = reader.decisions.notation.keys() & {"percent", "unit"}
+        has_sign = reader.decisions.took_off_a_sign
         merges = values.null_count() > text.null_count() or values.n_unique() < text.n_unique()
         is_number = values.dtype.is_numeric()
         is_moment = values.dtype.is_temporal() and not getattr(values.dtype, "time_zone", None)
